@@ -1,0 +1,1 @@
+"""Turns templates and data into large PDF reports, as durable background jobs."""

@@ -1,0 +1,1 @@
+"""From printed sections to one PDF that reads as one document."""

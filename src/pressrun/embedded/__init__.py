@@ -1,0 +1,1 @@
+"""Finding, installing and running Temporal and Chromium."""

@@ -1,0 +1,1 @@
+"""What prints HTML to PDF: a local Chromium or a Gotenberg server."""

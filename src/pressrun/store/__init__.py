@@ -1,0 +1,1 @@
+"""Where inputs, cached work, results and records live."""

@@ -1,0 +1,1 @@
+"""Order, windows, deadlines and retries. Deterministic, with no I/O."""
