@@ -1,0 +1,1 @@
+"""Reads CSV, TSV and XLSX files into the data that templates see."""
