@@ -4,14 +4,22 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
 
+from pressrun.errors import InvalidInput, Unavailable
+
+CHUNK_BYTES = 256 * 1024
+PARTIAL = ".partial-"
+"""Starts the name of a file that is still being written, and so no part of a key."""
+
 
 class Store(Protocol):
     """Blocking and safe to share between threads. Keys are paths with `/` between their parts.
 
     A reader sees all of an object or none of it. Every fault is raised as `Unavailable`.
+    A key must not also be the folder of another key: `a` and `a/b` cannot both exist.
     """
 
-    def put(self, key: str, content: bytes) -> None: ...
+    def put(self, key: str, content: bytes, *, durable: bool = True) -> None:
+        """Without `durable` a power cut may lose the object or leave it short, so check it when reading."""
 
     def create(self, key: str, content: bytes) -> bool:
         """Write only if the key is absent. Of racing writers, exactly one gets True."""
@@ -37,3 +45,22 @@ class Store(Protocol):
 
     def check(self) -> None:
         """Raise `Unavailable` soon if the store cannot be used."""
+
+
+def checked_key(key: str) -> str:
+    """Refuse what could leave the store, or would mean different things in a folder and in a bucket."""
+    for part in key.split("/"):
+        if part in ("", ".", "..") or part.startswith(PARTIAL) or "\\" in part or "\0" in part:
+            raise InvalidInput(f"{key!r} cannot be a key in the store")
+    return key
+
+
+def checked_prefix(prefix: str) -> str:
+    """The empty prefix stands for the whole store."""
+    if prefix and not prefix.endswith("/"):
+        raise InvalidInput(f"the prefix {prefix!r} does not end in /")
+    return prefix and checked_key(prefix[:-1]) + "/"
+
+
+def store_fault(location: object, cause: object) -> Unavailable:
+    return Unavailable(f"the store at {location} (PRESSRUN_STORE) cannot be used: {cause}")

@@ -1,0 +1,258 @@
+"""A store in an S3 bucket, on AWS or any compatible server with conditional writes."""
+
+import base64
+import hashlib
+import re
+import secrets
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import boto3
+from boto3.exceptions import Boto3Error
+from boto3.s3.transfer import TransferConfig
+from botocore.awsrequest import AWSRequest
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError, HTTPClientError, NoCredentialsError
+from urllib3.exceptions import HTTPError
+
+from pressrun.errors import NotFound
+from pressrun.store.base import CHUNK_BYTES, checked_key, checked_prefix, store_fault
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+    from mypy_boto3_s3.type_defs import GetObjectOutputTypeDef, MultipartUploadTypeDef
+
+PART_BYTES = 16 * 1024 * 1024
+_DELETE_BATCH = 1000  # S3's limit
+_CONFLICT_PAUSES = (0.0, 0.05, 0.2, 0.5, 1.0)
+_WRITER = "writer"
+
+_CONFIG = Config(
+    connect_timeout=3,
+    read_timeout=30,
+    retries={"mode": "standard", "total_max_attempts": 3},  # Temporal does the patient retrying.
+    max_pool_connections=32,
+    tcp_keepalive=True,
+    # Many compatible servers reject boto3's trailing checksums. The signature covers the body instead.
+    request_checksum_calculation="when_required",
+    response_checksum_validation="when_required",
+)
+_IMPATIENT = _CONFIG.merge(Config(read_timeout=3, retries={"mode": "standard", "total_max_attempts": 1}))
+
+
+class S3Store:
+    """The endpoint, region and credentials come from boto3's standard `AWS_*` variables and files."""
+
+    def __init__(self, bucket: str, prefix: str = "") -> None:
+        self.bucket = bucket
+        self.prefix = f"{prefix.strip('/')}/".lstrip("/")
+        self.location = f"s3://{bucket}/{self.prefix}".rstrip("/")
+        self._s3 = self._connect(_CONFIG)
+        self._s3.meta.events.register("before-sign.s3.DeleteObjects", _add_content_md5)
+
+    def put(self, key: str, content: bytes, *, durable: bool = True) -> None:
+        with self._faults():
+            self._s3.put_object(Bucket=self.bucket, Key=self._name(key), Body=content)
+
+    def create(self, key: str, content: bytes) -> bool:
+        name, writer = self._name(key), secrets.token_hex(16)
+        with self._faults():
+            for pause in _CONFLICT_PAUSES:
+                time.sleep(pause)
+                try:
+                    self._s3.put_object(
+                        Bucket=self.bucket,
+                        Key=name,
+                        Body=content,
+                        IfNoneMatch="*",
+                        Metadata={_WRITER: writer},
+                    )
+                except ClientError as error:
+                    if _code(error) == "ConditionalRequestConflict":
+                        continue  # Another write or delete is in flight, so there is no winner yet.
+                    if _code(error) != "PreconditionFailed":
+                        raise
+                    # If an answer was lost and the request sent again, the object in the way may be ours.
+                    resent = pause > 0 or error.response["ResponseMetadata"].get("RetryAttempts", 0) > 0
+                    return resent and self._writer_of(key) == writer
+                return True
+        raise store_fault(self.location, f"other writes to {key} kept conflicting with this one")
+
+    def put_file(self, key: str, source: Path) -> None:
+        # boto3 aborts a multipart upload that fails.
+        transfer = TransferConfig(
+            multipart_threshold=PART_BYTES,
+            multipart_chunksize=PART_BYTES,
+            max_concurrency=4,
+            preferred_transfer_client="classic",
+        )
+        with self._faults():
+            self._s3.upload_file(str(source), self.bucket, self._name(key), Config=transfer)
+
+    def get(self, key: str) -> bytes | None:
+        with self._faults():
+            if (found := self._fetch(key)) is None:
+                return None
+            with closing(found["Body"]) as body:
+                return body.read()
+
+    def size(self, key: str) -> int | None:
+        # One byte rather than HEAD, whose 404 has no body to tell a missing bucket from an absent key.
+        with self._faults():
+            try:
+                found = self._fetch(key, "bytes=0-0")
+            except ClientError as error:
+                if _code(error) == "InvalidRange":
+                    return 0
+                raise
+            if found is None:
+                return None
+            with closing(found["Body"]) as body:
+                body.read(CHUNK_BYTES)  # Lets the connection be used again.
+            return int(found.get("ContentRange", "").rpartition("/")[2] or found["ContentLength"])
+
+    def read(self, key: str, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
+        chunks = self._chunks(key, start, stop)
+        next(chunks, None)
+        return chunks
+
+    def keys(self, prefix: str, after: str = "") -> Iterator[str]:
+        # Servers differ on a starting point outside the prefix, so they are never sent one.
+        inside = after.startswith(checked_prefix(prefix))
+        if not inside and after > prefix:
+            return
+        request = {"Bucket": self.bucket, "Prefix": self.prefix + prefix}
+        if inside and after > prefix:
+            request["StartAfter"] = self.prefix + after
+        with self._faults():
+            for page in self._s3.get_paginator("list_objects_v2").paginate(**request):  # type: ignore[arg-type]
+                for entry in page.get("Contents", []):
+                    if not entry["Key"].endswith("/"):  # Consoles make such objects to stand for folders.
+                        yield entry["Key"].removeprefix(self.prefix)
+
+    def delete(self, keys: Iterable[str]) -> None:
+        names = map(self._name, keys)
+        while batch := list(islice(names, _DELETE_BATCH)):
+            with self._faults():
+                answer = self._s3.delete_objects(
+                    Bucket=self.bucket, Delete={"Objects": [{"Key": name} for name in batch], "Quiet": True}
+                )
+            for refusal in answer.get("Errors", []):
+                if refusal.get("Code") != "NoSuchKey":
+                    cause = f"{refusal.get('Key')} was not deleted: {refusal.get('Code')}"
+                    raise store_fault(self.location, cause)
+
+    def discard_partial(self, prefix: str) -> None:
+        prefix = self.prefix + checked_prefix(prefix)
+        with self._faults():
+            for upload in self._uploads(prefix):
+                if not upload["Key"].startswith(prefix):
+                    continue
+                try:
+                    self._s3.abort_multipart_upload(
+                        Bucket=self.bucket, Key=upload["Key"], UploadId=upload["UploadId"]
+                    )
+                except ClientError as error:
+                    if _code(error) != "NoSuchUpload":
+                        raise
+
+    def check(self) -> None:
+        # Unlike HeadBucket, this says why it fails, and passes a policy that is limited to the prefix.
+        with self._faults():
+            self._impatient_s3.list_objects_v2(Bucket=self.bucket, Prefix=self.prefix, MaxKeys=1)
+
+    @cached_property
+    def _impatient_s3(self) -> "S3Client":
+        return self._connect(_IMPATIENT)
+
+    def _connect(self, config: Config) -> "S3Client":
+        try:
+            return boto3.Session().client("s3", config=config)
+        except (BotoCoreError, ValueError) as error:
+            raise store_fault(self.location, _cause(error)) from None
+
+    def _name(self, key: str) -> str:
+        return self.prefix + checked_key(key)
+
+    def _fetch(self, key: str, byte_range: str | None = None) -> "GetObjectOutputTypeDef | None":
+        try:
+            if byte_range is None:
+                return self._s3.get_object(Bucket=self.bucket, Key=self._name(key))
+            return self._s3.get_object(Bucket=self.bucket, Key=self._name(key), Range=byte_range)
+        except ClientError as error:
+            if _code(error) == "NoSuchKey":
+                return None
+            raise
+
+    def _writer_of(self, key: str) -> str | None:
+        if (found := self._fetch(key)) is None:
+            return None
+        found["Body"].close()
+        return {name.lower(): value for name, value in found["Metadata"].items()}.get(_WRITER)
+
+    def _chunks(self, key: str, start: int, stop: int | None) -> Iterator[bytes]:
+        """Yields once with the response open, so that even a reader who never reads gets it closed."""
+        if stop is not None and stop <= start:
+            # HTTP has no empty range, and S3 answers a backward one with the whole object.
+            if self.size(key) is None:
+                raise NotFound(f"{key} is not in the store")
+            return
+        byte_range = f"bytes={start}-{'' if stop is None else stop - 1}" if start or stop else None
+        with self._faults():
+            try:
+                found = self._fetch(key, byte_range)
+            except ClientError as error:
+                if _code(error) == "InvalidRange":
+                    return
+                raise
+            if found is None:
+                raise NotFound(f"{key} is not in the store")
+            with closing(found["Body"]) as body:
+                yield b""
+                yield from body.iter_chunks(CHUNK_BYTES)
+
+    def _uploads(self, prefix: str) -> list["MultipartUploadTypeDef"]:
+        """The unfinished uploads under `prefix`, and perhaps others."""
+        pages = list(
+            self._s3.get_paginator("list_multipart_uploads").paginate(Bucket=self.bucket, Prefix=prefix)
+        )
+        if prefix and pages[0]["ResponseMetadata"]["HTTPHeaders"].get("server", "").startswith("MinIO"):
+            return self._uploads("")  # MinIO takes the prefix for one whole key.
+        return [upload for page in pages for upload in page.get("Uploads", [])]
+
+    @contextmanager
+    def _faults(self) -> Iterator[None]:
+        try:
+            yield
+        except (BotoCoreError, ClientError, Boto3Error, HTTPError, OSError) as error:
+            # Not chained: the original may quote a credential, and causes reach logs and workflow history.
+            raise store_fault(self.location, _cause(error)) from None
+
+
+def _add_content_md5(request: AWSRequest, **_: object) -> None:
+    """Older compatible servers demand it of a batched delete, and boto3 now sends only a CRC32."""
+    if isinstance(request.body, bytes) and "Content-MD5" not in request.headers:
+        digest = hashlib.md5(request.body, usedforsecurity=False).digest()
+        request.headers["Content-MD5"] = base64.b64encode(digest).decode()
+
+
+def _code(error: ClientError) -> str:
+    return error.response.get("Error", {}).get("Code", "")
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, Boto3Error) and error.__context__:
+        return _cause(error.__context__)
+    if isinstance(error, ClientError):
+        message = error.response.get("Error", {}).get("Message") or "no reason given"
+        return f"{error.operation_name} answered {_code(error)}: {message}"
+    if isinstance(error, NoCredentialsError):
+        return "no credentials were found; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or a role"
+    if isinstance(error, HTTPClientError) and "header value" in str(error):
+        return "a credential holds a character that HTTP forbids, such as a line break"
+    return re.sub(r"//[^/\s]*@", "//", str(error))
