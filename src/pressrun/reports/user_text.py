@@ -1,0 +1,106 @@
+"""The template filters for what end users wrote: Markdown, and HTML from a rich-text editor.
+
+Their output sits in a `pressrun-user-text` wrapper. The pass over the finished HTML knows by it which
+headings not to list, and which images to replace with a placeholder when they cannot be loaded.
+"""
+
+import re
+
+import nh3
+from jinja2 import Undefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from selectolax.lexbor import LexborHTMLParser
+
+WRAPPER_CLASS = "pressrun-user-text"
+
+_BLOCK_TAGS = "p div blockquote pre hr br h1 h2 h3 h4 h5 h6 ul ol li dl dt dd figure figcaption"
+_TABLE_TAGS = "table caption thead tbody tfoot tr th td"
+_INLINE_TAGS = "a abbr b bdi cite code del em i img ins kbd mark q s samp small span strike strong sub sup u"
+_LINK = re.compile(r"\s*(https?://|mailto:|tel:)", re.IGNORECASE)
+_SMALL_NUMBER = re.compile(r"[0-9]{1,4}")
+_ITEMS_WITHOUT_A_LIST = "li:not(ul li, ol li), dt:not(dl dt), dd:not(dl dd)"
+_MAX_CLEANING_ROUNDS = 5
+
+
+def _filter_attribute(tag: str, name: str, value: str) -> str | None:
+    if name == "href":
+        return value if _LINK.match(value) else None
+    if name in ("width", "height", "colspan", "rowspan"):
+        return value if _SMALL_NUMBER.fullmatch(value) else None
+    return value
+
+
+_CLEANER = nh3.Cleaner(
+    tags=set(f"{_BLOCK_TAGS} {_TABLE_TAGS} {_INLINE_TAGS}".split()),
+    clean_content_tags={"script", "style", "iframe", "noscript", "template", "title"},
+    attributes={
+        "*": {"dir", "lang", "style"},
+        "a": {"href", "title"},
+        "img": {"src", "alt", "title", "width", "height"},
+        "ol": {"start"},
+        "td": {"colspan", "rowspan"},
+        "th": {"colspan", "rowspan"},
+    },
+    attribute_filter=_filter_attribute,
+    # None of these can name a URL, or move or enlarge a box.
+    filter_style_properties={
+        "background-color",
+        "color",
+        "font-style",
+        "font-weight",
+        "text-align",
+        "text-decoration",
+    },
+    # Wider than links may use: an image keeps its address, so that a warning can name it.
+    url_schemes={"http", "https", "mailto", "tel", "data", "blob", "cid", "file", "ftp"},
+    link_rel=None,
+)
+
+
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """Leaves addresses to the cleaner. Refusing one here would print the link's Markdown source."""
+        return True
+
+
+_MARKDOWN = _Markdown("commonmark", {"html": False}).enable(["table", "strikethrough"])
+
+
+def markdown(text: object) -> Markup:
+    """CommonMark with tables and strikethrough. HTML in it shows as text."""
+    return _wrap(_CLEANER.clean(_MARKDOWN.render(_as_text(text))))
+
+
+def rich_text(html: object) -> Markup:
+    """HTML reduced to text formatting, lists, tables, links and images."""
+    cleaned = _clean_until_stable(_as_text(html))
+    if LexborHTMLParser(cleaned).css_first(_ITEMS_WITHOUT_A_LIST) is not None:
+        # Such an item would end the template's own list item, and the wrapper inside it.
+        cleaned = f"<ul>{cleaned}</ul>"
+    return _wrap(cleaned)
+
+
+def _clean_until_stable(html: str) -> str:
+    """Removing a tag can leave a nesting that parses differently, with a spare end tag for the wrapper."""
+    cleaned = _CLEANER.clean(html)
+    for _ in range(_MAX_CLEANING_ROUNDS):
+        again = _CLEANER.clean(cleaned)
+        # Each parse drops one line break after <pre>, which changes no nesting.
+        if again.replace("\n", "") == cleaned.replace("\n", ""):
+            return cleaned
+        cleaned = again
+    return nh3.clean(cleaned, tags={"br", "img"})
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, Undefined):
+        value._fail_with_undefined_error()
+    if isinstance(value, dict | list):
+        raise ValueError(f"expected text, not {'an object' if isinstance(value, dict) else 'a list'}")
+    # JSON can carry half a surrogate pair, which the cleaner cannot take.
+    return "" if value is None else str(value).encode(errors="replace").decode()
+
+
+def _wrap(html: str) -> Markup:
+    return Markup(f'<div class="{WRAPPER_CLASS}">{html}</div>' if html else "")

@@ -1,0 +1,109 @@
+import random
+
+import pytest
+from jinja2 import StrictUndefined, UndefinedError
+from markupsafe import Markup
+from selectolax.lexbor import LexborHTMLParser
+
+from pressrun.reports.user_text import markdown, rich_text
+
+
+def attributes_of(html, selector):
+    return [node.attributes for node in LexborHTMLParser(html).css(selector)]
+
+
+def test_markdown_has_tables_and_strikethrough():
+    html = markdown("~~old~~\n\n| a |\n| --: |\n| 1 |")
+    assert isinstance(html, Markup)
+    assert html.startswith('<div class="pressrun-user-text"><p><s>old</s></p>')
+    assert attributes_of(html, "td") == [{"style": "text-align:right"}]
+
+
+def test_html_in_markdown_shows_as_text():
+    text = "</div><script>alert(1)</script> <iframe src=x></iframe> {{ 7 * 7 }}"
+    assert LexborHTMLParser(markdown(text)).css_first(".pressrun-user-text > p").text() == text
+
+
+def test_rich_text_keeps_formatting_and_nothing_active():
+    html = rich_text(
+        '<h2 id="a" class="cover" onclick="x()">Title</h2><script>x()</script><style>*{color:red}</style>'
+        '<iframe src="a.html"></iframe><link rel="stylesheet" href="a.css">'
+        '<p style="position:fixed;background:url(a.png);color:red"><b>bold</b></p>'
+    )
+    assert html == '<div class="pressrun-user-text"><h2>Title</h2><p style="color:red"><b>bold</b></p></div>'
+
+
+@pytest.mark.parametrize(
+    "url", ["https://example.com/a", "http://example.com", "mailto:a@example.com", "tel:1"]
+)
+def test_links_to_the_outside_are_kept(url):
+    assert (
+        attributes_of(markdown(f"[a]({url})") + rich_text(f'<a href="{url}">a</a>'), "a")
+        == [{"href": url}] * 2
+    )
+
+
+@pytest.mark.parametrize(
+    "url", ["javascript:x()", "data:text/html,a", "file:///a", "#a", "a.html", "//example.com"]
+)
+def test_other_links_are_only_their_text(url):
+    for html in (markdown(f"[label]({url})"), rich_text(f'<a href="{url}">label</a>')):
+        assert attributes_of(html, "[href]") == []
+        assert LexborHTMLParser(html).text().strip() == "label"
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["files/shot.png", "data:image/png;base64,AAAA", "https://example.com/a.png", "file:///a.png", "../a"],
+)
+def test_images_keep_their_source_and_description(source):
+    for html in (
+        markdown(f"![shot]({source})"),
+        rich_text(f'<img src="{source}" alt="shot" srcset="b.png 2x">'),
+    ):
+        assert attributes_of(html, "img") == [{"src": source, "alt": "shot"}]
+
+
+def test_an_image_with_a_script_for_a_source_keeps_its_description():
+    assert attributes_of(markdown("![shot](javascript:x())"), "img") == [{"alt": "shot"}]
+
+
+@pytest.mark.parametrize(
+    "host", ["<div>{}</div>", "<ul><li>{}</li></ul>", "<dl><dd>{}</dd></dl>", "<table><td>{}"]
+)
+def test_content_never_leaves_the_wrapper(host):
+    tags = [
+        "div",
+        "li",
+        "ul",
+        "dd",
+        "dl",
+        "section",
+        "button",
+        "table",
+        "td",
+        "p",
+        "a",
+        "h2",
+        "svg",
+        "object",
+        "b",
+    ]
+    pieces = [f"<{tag}>" for tag in tags] * 2 + [f"</{tag}>" for tag in tags] + ["x", "<!--"]
+    chance = random.Random(host)
+    samples = ["</div>x", "<li>x", "<ul><li><section><div><li>x</li></div>x</section></li></ul>x"]
+    samples += ["x" + "".join(chance.choices(pieces, k=14)) + "x" for _ in range(1500)]
+    for sample in samples:
+        page = LexborHTMLParser(host.format(rich_text(sample)) + "end")
+        assert page.body.text() == page.css_first(".pressrun-user-text").text() + "end", sample
+
+
+@pytest.mark.parametrize("user_filter", [markdown, rich_text])
+def test_values_that_are_not_text(user_filter):
+    assert user_filter(None) == ""
+    assert "42" in user_filter(42)
+    assert "a?" in user_filter("a\ud83d")
+    with pytest.raises(ValueError, match="expected text, not a list"):
+        user_filter(["a"])
+    with pytest.raises(UndefinedError, match="'notes' is undefined"):
+        user_filter(StrictUndefined(name="notes"))
