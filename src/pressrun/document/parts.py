@@ -42,6 +42,8 @@ class Part:
     listed: bool = True
     headings: list[Heading] = field(default_factory=list)
     blank_before: bool = False
+    # The deepest level of bookmark, where the title is level 1. From 3 up, a bound-in PDF keeps all its own.
+    bookmark_depth: int = 3
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,121 @@
+"""Gathers the objects that a PDF's pages use, in the form that a payload holds."""
+
+import re
+import zlib
+from collections.abc import Callable
+
+import pikepdf
+from pikepdf import Dictionary, Name, Object, Stream
+
+from pressrun.document import syntax
+from pressrun.document.payload import Fragment, PlainObject, Subset, Type3Subset
+
+# qpdf escapes every bracket inside a string. Strings are matched so that their text is not taken for a
+# reference.
+_STRING_OR_REFERENCE = re.compile(rb"\((?:[^\\)]|\\.)*\)|(?<![^ ])(\d+) (\d+) R", re.DOTALL)
+# Following a reference to one of these would bring in the whole of the old document.
+_LEFT_BEHIND = re.compile(rb"/Type /(?:Catalog|Pages?|StructTreeRoot|StructElem|Outlines) ")
+
+SubsetReader = Callable[[Object, int, "Collector"], Subset | None]
+
+
+class Collector:
+    def __init__(self, pdf: pikepdf.Pdf, pages: list[Object], read_subset: SubsetReader | None) -> None:
+        self._pdf = pdf
+        self._read_subset = read_subset
+        self._page_count = len(pages)
+        self._sources = [page.objgen for page in pages]
+        self._slots = {source: slot for slot, source in enumerate(self._sources)}
+
+    @property
+    def slot_count(self) -> int:
+        return len(self._sources)
+
+    def slot(self, target: Object) -> int:
+        if not target.is_indirect:
+            target = self._pdf.make_indirect(target)
+        return self._slot_of(target.objgen)
+
+    def fragment(self, written: bytes) -> Fragment:
+        """Takes syntax as qpdf writes it."""
+        slots: list[int] = []
+
+        def relocate(match: re.Match[bytes]) -> bytes:
+            if match[1] is None:
+                return match[0]
+            slots.append(self._slot_of((int(match[1]), int(match[2]))))
+            return b"%d 0 R"
+
+        written = written.replace(b"%", b"%%")
+        return Fragment(_STRING_OR_REFERENCE.sub(relocate, written) if b" R" in written else written, slots)
+
+    def objects(self) -> list[PlainObject | Subset]:
+        """All that was given a slot, and all that it reaches. Not recursive: chains can be long."""
+        ordered: list[PlainObject | Subset] = []
+        seen = set(range(self._page_count))
+        pending: list[int | PlainObject | Subset] = list(reversed(range(self._page_count, self.slot_count)))
+        while pending:
+            step = pending.pop()
+            if not isinstance(step, int):
+                ordered.append(step)
+            elif step not in seen:
+                seen.add(step)
+                collected = self._collect(step)
+                pending.append(collected)
+                pending.extend(_slots_used(collected))
+        return ordered
+
+    def _slot_of(self, source: tuple[int, int]) -> int:
+        slot = self._slots.setdefault(source, len(self._sources))
+        if slot == len(self._sources):
+            self._sources.append(source)
+        return slot
+
+    def _collect(self, slot: int) -> PlainObject | Subset:
+        source = self._pdf.get_object(self._sources[slot])
+        if isinstance(source, Stream):
+            return self._collect_stream(slot, source)
+        if not isinstance(source, Object):
+            # pikepdf turns numbers, booleans and null into Python values.
+            return PlainObject(slot, Fragment(pikepdf.Array([source]).unparse()[1:-1]))
+        written = source.unparse(resolved=True)
+        if not isinstance(source, Dictionary):
+            return PlainObject(slot, self.fragment(written))
+        if _LEFT_BEHIND.search(written):
+            return PlainObject(slot, Fragment(b"null"))
+        if self._read_subset and b"/Type /Font " in written:
+            subset = self._read_subset(source, slot, self)
+            if subset:
+                return subset
+        if b"/StructParent" in written:
+            written = _untagged(source).unparse()
+        is_unique = any(mark in written for mark in (b"/Rect ", b"/Type /OCG ", b"/FT "))
+        return PlainObject(slot, self.fragment(written), shareable=not is_unique)
+
+    def _collect_stream(self, slot: int, source: Stream) -> PlainObject:
+        dictionary = _untagged(source.stream_dict)
+        if "/Length" in dictionary:
+            del dictionary["/Length"]
+        data = source.read_raw_bytes()
+        if "/Filter" not in dictionary and len(data) > 100:
+            data = zlib.compress(data)
+            dictionary.Filter = Name.FlateDecode
+        return PlainObject(slot, self.fragment(syntax.entries(dictionary)), data)
+
+
+def _untagged(dictionary: Object) -> Object:
+    """A copy that does not point into the structure tree, which is not kept."""
+    copy = dictionary.copy()
+    for key in ("/StructParent", "/StructParents"):
+        if key in copy:
+            del copy[key]
+    return copy
+
+
+def _slots_used(collected: PlainObject | Subset) -> list[int]:
+    if isinstance(collected, PlainObject):
+        return collected.body.slots
+    if isinstance(collected, Type3Subset):
+        drawings = [slot for _, slot, _ in collected.glyphs.values()]
+        return drawings + [slot for named in collected.resources.values() for slot in named.values()]
+    return []

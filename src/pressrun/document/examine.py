@@ -1,0 +1,57 @@
+"""Reads one PDF: what the export needs to know of it, and what the merge needs of it."""
+
+import io
+
+import pikepdf
+
+from pressrun.document.bound import read_bound
+from pressrun.document.missing_characters import find_missing_characters
+from pressrun.document.parts import Examined
+from pressrun.document.payload import Payload, encode
+from pressrun.document.printed import read_printed
+from pressrun.errors import Crashed, ReportError
+
+# Payloads are cached: raise this whenever their form or meaning changes.
+PAYLOAD_VERSION = 1
+
+
+def examine(pdf: bytes) -> Examined:
+    """Examines a section or an overlay that Chromium printed."""
+    try:
+        with pikepdf.open(io.BytesIO(pdf), attempt_recovery=False) as opened:
+            pages: list[pikepdf.Object] = [page.obj for page in opened.pages]
+            if not pages:
+                raise Crashed("the engine returned a PDF with no pages")
+            return _examined(read_printed(opened, pages), find_missing_characters(pages))
+    except pikepdf.PdfError as error:
+        raise Crashed(f"the engine returned a damaged PDF ({_cause(error)})") from error
+
+
+def examine_bound(pdf: bytes, name: str) -> Examined:
+    """Examines an existing PDF that is to be bound in. Errors call it `name`."""
+    if b"%PDF-" not in pdf[:1024]:
+        raise ReportError(f"{name} is not a PDF")
+    try:
+        with pikepdf.open(io.BytesIO(pdf)) as opened:
+            pages: list[pikepdf.Object] = [page.obj for page in opened.pages]
+            if not pages:
+                raise ReportError(f"{name} has no pages")
+            return _examined(read_bound(opened, pages))
+    except pikepdf.PasswordError as error:
+        raise ReportError(f"{name} needs a password: bind in a copy saved without one") from error
+    except pikepdf.PdfError as error:
+        raise ReportError(f"{name} is damaged ({_cause(error)}): save it again from its source") from error
+
+
+def _examined(payload: Payload, missing_characters: str = "") -> Examined:
+    return Examined(
+        payload=encode(payload),
+        sizes=[page.frame.size for page in payload.pages],
+        anchors={anchor: place.page for anchor, place in payload.places.items()},
+        missing_characters=missing_characters,
+    )
+
+
+def _cause(error: Exception) -> str:
+    # qpdf begins with a description of the buffer.
+    return str(error).rpartition(": ")[2]

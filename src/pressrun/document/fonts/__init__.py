@@ -1,0 +1,1 @@
+"""Stores each font once, though every section embeds its own subset of it."""

@@ -1,0 +1,76 @@
+"""Takes a TrueType file apart into glyphs, and puts one together. Outlines are copied, never decoded."""
+
+import io
+import struct
+from collections.abc import Iterable
+from itertools import accumulate
+
+from fontTools.ttLib.sfnt import SFNTReader, SFNTWriter
+
+# What a PDF reader uses besides the glyphs. It needs no layout tables and no character map.
+_COPIED = ("cvt ", "fpgm", "prep", "gasp", "name")
+_NO_GLYPH = bytes(4)
+# The `post` table of a font without glyph names.
+_NO_NAMES = struct.pack(">I28x", 0x00030000)
+
+
+def split_font(data: bytes, wanted: Iterable[int]) -> tuple[dict[str, bytes], dict[int, bytes]]:
+    """Returns the tables that all subsets of the font share, and the glyphs as metrics plus outline.
+
+    A glyph with no outline and no advance looks like one that was left out, and is kept only if `wanted`.
+    """
+    reader = SFNTReader(io.BytesIO(data))
+    if "gvar" in reader:
+        raise ValueError("the outlines vary")
+    head, hhea, maxp, hmtx, glyf = (reader[tag] for tag in ("head", "hhea", "maxp", "hmtx", "glyf"))
+    count, full_metrics = int.from_bytes(maxp[4:6]), int.from_bytes(hhea[34:36])
+    code, scale = ("I", 1) if head[51] else ("H", 2)
+    offsets = struct.unpack_from(f">{count + 1}{code}", reader["loca"])
+    advances = struct.unpack_from(f">{2 * full_metrics}H", hmtx)[::2]
+    advances += advances[-1:] * (count - full_metrics)
+
+    present = {glyph for glyph in range(count) if advances[glyph] or offsets[glyph] != offsets[glyph + 1]}
+    glyphs = {}
+    for glyph in present.union(wanted):
+        bearing = 4 * glyph + 2 if glyph < full_metrics else 2 * (full_metrics + glyph)
+        outline = glyf[offsets[glyph] * scale : offsets[glyph + 1] * scale]
+        # Only the short form of `loca` pads outlines, and equal glyphs must compare equal.
+        padding = bytes(len(outline) % 2)
+        glyphs[glyph] = advances[glyph].to_bytes(2) + hmtx[bearing : bearing + 2] + outline + padding
+
+    tables = {tag: reader[tag] for tag in _COPIED if tag in reader}
+    # Blank the checksum, the form of `loca`, the extremes of the metrics and the counts.
+    tables["head"] = head[:8] + bytes(4) + head[12:50] + b"\0\1" + head[52:]
+    tables["hhea"] = hhea[:10] + bytes(8) + hhea[18:34]
+    tables["maxp"] = maxp[:4] + bytes(2) + maxp[6:]
+    return tables, glyphs
+
+
+def join_font(shared: dict[str, bytes], glyphs: dict[int, bytes]) -> bytes:
+    records = [glyphs.get(glyph, _NO_GLYPH) for glyph in range(max(glyphs, default=0) + 1)]
+    count = len(records).to_bytes(2)
+    widest = max(record[:2] for record in records)
+    offsets = accumulate((len(record) - 4 for record in records), initial=0)
+    tables = shared | {
+        "hhea": shared["hhea"][:10] + widest + shared["hhea"][12:] + count,
+        "maxp": shared["maxp"][:4] + count + shared["maxp"][6:],
+        "hmtx": b"".join(record[:4] for record in records),
+        "loca": struct.pack(f">{len(records) + 1}I", *offsets),
+        # Readers refuse an empty table, which a font used only for spaces would have.
+        "glyf": b"".join(record[4:] for record in records) or bytes(4),
+        "post": _NO_NAMES,
+    }
+    file = io.BytesIO()
+    writer = SFNTWriter(file, len(tables), "\0\1\0\0")
+    for tag in sorted(tables):
+        writer[tag] = tables[tag]
+    writer.close()
+    return file.getvalue()
+
+
+def units_per_em(tables: dict[str, bytes]) -> int:
+    return int.from_bytes(tables["head"][18:20])
+
+
+def advance(glyph: bytes) -> int:
+    return int.from_bytes(glyph[:2])

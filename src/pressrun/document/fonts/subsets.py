@@ -1,0 +1,34 @@
+"""Recognises the fonts that can be united."""
+
+import struct
+
+from fontTools.ttLib import TTLibError
+from pikepdf import Name, Object
+
+from pressrun.document.collector import Collector
+from pressrun.document.fonts.truetype import read_truetype
+from pressrun.document.fonts.type3 import read_type3
+from pressrun.document.payload import Subset
+
+# How a missing entry, a value of another type or a short table shows.
+_NOT_AS_EXPECTED = (
+    AttributeError,
+    LookupError,
+    TypeError,
+    ValueError,
+    ArithmeticError,
+    struct.error,
+    TTLibError,
+)
+
+
+def read_subset(font: Object, slot: int, collector: Collector) -> Subset | None:
+    """None for a font that is not as Chromium writes them. That one is copied as it is."""
+    try:
+        if font.Subtype == Name.Type0:
+            return read_truetype(font, slot)
+        if font.Subtype == Name.Type3:
+            return read_type3(font, slot, collector)
+    except _NOT_AS_EXPECTED:
+        return None
+    return None

@@ -1,0 +1,44 @@
+"""The map from a font's codes to text, which search and copy use. Text stays as UTF-16 in hexadecimal."""
+
+import re
+
+from pikepdf import Object
+
+_BLOCK = re.compile(r"beginbf(char|range)(.*?)endbf", re.DOTALL)
+_ENTRIES_PER_BLOCK = 100
+_CMAP = """/CIDInit /ProcSet findresource begin
+12 dict begin
+begincmap
+/CIDSystemInfo <</Registry (Adobe) /Ordering (UCS) /Supplement 0>> def
+/CMapName /Adobe-Identity-UCS def
+/CMapType 2 def
+1 begincodespacerange
+<{lowest}> <{highest}>
+endcodespacerange
+{blocks}endcmap
+CMapName currentdict /CMap defineresource pop
+end
+end"""
+
+
+def read_to_unicode(font: Object) -> dict[int, str]:
+    """Reads the forms that Chromium writes, and raises ValueError for any other."""
+    text: dict[int, str] = {}
+    for kind, block in _BLOCK.findall(font.ToUnicode.read_bytes().decode("ascii")):
+        words = iter(block.replace("<", " ").replace(">", " ").split())
+        if kind == "char":
+            text.update({int(code, 16): value for code, value in zip(words, words, strict=True)})
+            continue
+        for first, last, value in zip(words, words, words, strict=True):
+            shift = int(value, 16) - int(first, 16)
+            for code in range(int(first, 16), min(int(last, 16), 0xFFFF) + 1):
+                text[code] = f"{code + shift:0{len(value)}X}"
+    return text
+
+
+def write_to_unicode(text: dict[int, str], code_bytes: int) -> bytes:
+    digits = 2 * code_bytes
+    lines = [f"<{code:0{digits}X}> <{value}>\n" for code, value in sorted(text.items())]
+    runs = [lines[start : start + _ENTRIES_PER_BLOCK] for start in range(0, len(lines), _ENTRIES_PER_BLOCK)]
+    blocks = "".join(f"{len(run)} beginbfchar\n{''.join(run)}endbfchar\n" for run in runs)
+    return _CMAP.format(lowest="0" * digits, highest="F" * digits, blocks=blocks).encode()

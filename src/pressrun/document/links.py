@@ -1,0 +1,64 @@
+"""Points each link at its target, once all the parts are known."""
+
+from pressrun.document import syntax
+from pressrun.document.page_tree import MergedPage
+from pressrun.document.parts import Part, place_id
+from pressrun.document.payload import Link, Place
+from pressrun.document.writer import Writer
+
+# As in a browser, these lead to the top where nothing has them as its id.
+_TOP = ("", "top")
+
+
+class Links:
+    def __init__(self) -> None:
+        self._titles: list[str] = []
+        self._destinations_by_part: list[dict[str, bytes]] = []
+        self._first_destinations: dict[str, bytes] = {}
+        self._links: list[tuple[MergedPage, Link]] = []
+
+    def add_part(self, part: Part, places: dict[str, Place], pages: list[MergedPage]) -> None:
+        position = len(self._titles)
+        own = {
+            anchor: b"[%d 0 R%b]" % (pages[place.page].number, place.view) for anchor, place in places.items()
+        }
+        for anchor, destination in own.items():
+            self._first_destinations.setdefault(anchor, destination)
+        x, y = map(syntax.number, pages[0].frame.top_left)
+        top = b"[%d 0 R/XYZ %b %b null]" % (pages[0].number, x, y)
+        self._first_destinations[place_id(position)] = top
+        for index, heading in enumerate(part.headings):
+            self._first_destinations[place_id(position, index)] = own.get(heading.anchor, top)
+        self._titles.append(part.title)
+        self._destinations_by_part.append(own)
+
+    def top_of(self, part: int) -> bytes:
+        return self._first_destinations[place_id(part)]
+
+    def within(self, part: int, anchor: str) -> bytes | None:
+        return self._destinations_by_part[part].get(anchor)
+
+    def add(self, page: MergedPage, links: list[Link]) -> None:
+        self._links += [(page, link) for link in links]
+
+    def write(self, writer: Writer) -> list[str]:
+        """Gives the pages their links. Returns a warning for each id that nothing has."""
+        warnings: dict[str, None] = {}
+        for page, link in self._links:
+            if link.anchor is None:
+                target = b"/A<</S/URI/URI%b>>" % link.address
+            elif destination := self._resolve(page.part, link.anchor):
+                target = b"/Dest" + destination
+            else:
+                title = self._titles[page.part]
+                warnings[f'section "{title}" links to #{link.anchor}, but no section has that id'] = None
+                continue
+            area = syntax.number_array(link.area)
+            page.annotations.append(
+                writer.add(b"<</Type/Annot/Subtype/Link/F 4/Border[0 0 0]/Rect%b%b>>" % (area, target))
+            )
+        return list(warnings)
+
+    def _resolve(self, part: int, anchor: str) -> bytes | None:
+        found = self.within(part, anchor) or self._first_destinations.get(anchor)
+        return found or (self.top_of(part) if anchor.lower() in _TOP else None)

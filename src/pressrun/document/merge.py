@@ -1,0 +1,134 @@
+"""Joins examined parts and overlays into one PDF."""
+
+from collections.abc import Iterable, Set
+from pathlib import Path
+
+import pikepdf
+
+from pressrun.document.catalog import CatalogLists
+from pressrun.document.fonts.pool import FontPool
+from pressrun.document.links import Links
+from pressrun.document.metadata import write_info, write_xmp
+from pressrun.document.outline import Outline
+from pressrun.document.overlay import stamp
+from pressrun.document.page_tree import MergedPage, write_page_tree
+from pressrun.document.parts import Merged, Metadata, Overlay, Part
+from pressrun.document.payload import Payload, PlainObject, decode
+from pressrun.document.writer import Writer
+from pressrun.errors import ReportError
+
+_DEEPEST_HEADING = 3
+
+
+def merge(parts: Iterable[Part], overlays: Iterable[Overlay], metadata: Metadata, target: Path) -> Merged:
+    """Reads the parts and then the overlays, one at a time. Leaves no file if it fails."""
+    try:
+        with target.open("wb") as file:
+            document = _Document(Writer(file))
+            for position, part in enumerate(parts):
+                document.add_part(position, part)
+            for overlay in overlays:
+                document.add_overlay(overlay)
+            merged = document.finish(metadata)
+        _check(target, merged.pages)
+    except BaseException:
+        target.unlink(missing_ok=True)
+        raise
+    return merged
+
+
+class _Document:
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self._pages: list[MergedPage] = []
+        self._fonts = FontPool(writer)
+        self._links = Links()
+        self._outline = Outline(writer)
+        self._catalog_lists = CatalogLists()
+
+    def add_part(self, position: int, part: Part) -> None:
+        payload = decode(part.payload)
+        if part.blank_before:
+            # It is the back of the sheet before it.
+            neighbour = self._pages[-1] if self._pages else payload.pages[0]
+            self._pages.append(MergedPage.blank(neighbour.frame.size, self._writer.reserve(), position))
+        numbers = self._write_objects(payload, [self._writer.reserve() for _ in payload.pages])
+        pages = [
+            MergedPage.of(page, numbers[slot], position, numbers) for slot, page in enumerate(payload.pages)
+        ]
+        self._pages += pages
+        self._links.add_part(part, payload.places, pages)
+        for page, source in zip(pages, payload.pages, strict=True):
+            self._links.add(page, source.links)
+        self._catalog_lists.add(payload.catalog, numbers)
+        if part.listed and part.bookmark_depth > 0:
+            self._add_bookmarks(position, part, payload, numbers)
+
+    def add_overlay(self, overlay: Overlay) -> None:
+        payload = decode(overlay.payload)
+        if len(payload.pages) != len(overlay.pages):
+            raise ReportError(
+                f"the overlay printed as {len(payload.pages)} pages instead of {len(overlay.pages)}: "
+                "it must fit its page, and must not break it"
+            )
+        pages = [self._pages[index] for index in overlay.pages]
+        # The content streams are written as forms instead.
+        contents = {slot for page in payload.pages for slot in page.contents}
+        numbers = self._write_objects(payload, [page.number for page in pages], without=contents)
+        streams = {each.slot: each for each in payload.objects if isinstance(each, PlainObject)}
+        for page, source in zip(pages, payload.pages, strict=True):
+            drawing = [streams[slot] for slot in source.contents]
+            self._links.add(page, stamp(self._writer, page, source, drawing, numbers))
+
+    def finish(self, metadata: Metadata) -> Merged:
+        if not self._pages:
+            raise ReportError("the report has no sections for this data, and a PDF needs a page")
+        writer = self._writer
+        self._fonts.write()
+        warnings = self._links.write(writer)
+        catalog = b"<</Type/Catalog/Pages %d 0 R%b%b%b>>" % (
+            write_page_tree(writer, self._pages),
+            self._outline.write(),
+            self._catalog_lists.entries(),
+            write_xmp(writer, metadata),
+        )
+        writer.finish(writer.add(catalog), write_info(writer, metadata))
+        return Merged(len(self._pages), warnings)
+
+    def _write_objects(
+        self, payload: Payload, pages: list[int], without: Set[int] = frozenset()
+    ) -> list[int]:
+        """Returns the object number of each slot."""
+        writer = self._writer
+        numbers = pages + [0] * (payload.slot_count - len(pages))
+        for each in payload.objects:
+            if each.slot in without:
+                continue
+            if not isinstance(each, PlainObject):
+                numbers[each.slot] = self._fonts.add(each, numbers)
+                continue
+            # Only in a cycle is an object referred to before it is written.
+            for slot in each.body.slots:
+                numbers[slot] = numbers[slot] or writer.reserve()
+            body = each.body.fill(numbers)
+            if numbers[each.slot]:
+                writer.put(numbers[each.slot], body, each.stream)
+            else:
+                numbers[each.slot] = (writer.share if each.shareable else writer.add)(body, each.stream)
+        return numbers
+
+    def _add_bookmarks(self, position: int, part: Part, payload: Payload, numbers: list[int]) -> None:
+        self._outline.add(1, part.title, self._links.top_of(position))
+        for heading in part.headings:
+            destination = self._links.within(position, heading.anchor)
+            if destination and heading.level <= part.bookmark_depth:
+                self._outline.add(heading.level, heading.title, destination)
+        for bookmark in payload.bookmarks:
+            if bookmark.level < part.bookmark_depth or part.bookmark_depth >= _DEEPEST_HEADING:
+                self._outline.add_entries(bookmark.level + 1, bookmark.entries.fill(numbers))
+
+
+def _check(target: Path, pages: int) -> None:
+    with pikepdf.open(target, attempt_recovery=False, inherit_page_attributes=False) as written:
+        if len(written.pages) != pages:
+            raise RuntimeError(f"the merged PDF has {len(written.pages)} pages instead of {pages}")

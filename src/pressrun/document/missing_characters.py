@@ -1,0 +1,67 @@
+"""Finds the empty boxes that Chromium prints for characters that no font has.
+
+Such a box is glyph 0, which is code 0 in every font that Chromium embeds. Chromium writes each operator
+in one way, so a search will do where parsing would take longer than all the rest of examining.
+"""
+
+import re
+from collections.abc import Iterator
+
+from pikepdf import Dictionary, Name, Object
+
+from pressrun.document.pages import content_streams
+
+UNKNOWN = "\ufffd"
+
+# Rules out nearly every page at the speed of a search for a fixed string.
+_TWO_BYTE_CANDIDATE = re.compile(rb"0000(?:[0-9A-F]{4})*> Tj")
+_ONE_BYTE_CANDIDATE = re.compile(rb"00(?:[0-9A-F]{2})*> Tj")
+_OPERATORS = re.compile(
+    rb"/ActualText (?:<FEFF(?P<utf16>[0-9A-F]*)>|\((?P<plain>(?:[^\\)]|\\.)*)\))"
+    rb"|(?P<end>EMC)\n|(?P<font>/\w+) [\d.]+ Tf\n|<(?P<codes>[0-9A-F]+)> Tj"
+)
+
+
+def find_missing_characters(pages: list[Object]) -> str:
+    found: dict[str, None] = {}
+    for streams, fonts in _drawings(pages):
+        one_byte_fonts = {key.encode() for key, font in fonts.items() if font.Subtype == Name.Type3}
+        content = b"\n".join([stream.read_bytes() for stream in streams])
+        if (_ONE_BYTE_CANDIDATE if one_byte_fonts else _TWO_BYTE_CANDIDATE).search(content):
+            found.update(dict.fromkeys(_search(content, one_byte_fonts)))
+    return "".join(found)
+
+
+def _drawings(pages: list[Object]) -> Iterator[tuple[list[Object], Object]]:
+    """The streams and fonts of each page, and of each group or pattern that it draws."""
+    pending: list[tuple[list[Object], Object]] = [
+        ([*content_streams(page)], page) for page in reversed(pages)
+    ]
+    seen = set()
+    while pending:
+        streams, owner = pending.pop()
+        resources = owner.get("/Resources", Dictionary())
+        if "/Font" in resources:
+            yield streams, resources.Font
+        for kind in ("/XObject", "/Pattern"):
+            for inner in resources.get(kind, {}).values():
+                if inner.objgen not in seen and "/Resources" in inner:
+                    seen.add(inner.objgen)
+                    pending.append(([inner], inner))
+
+
+def _search(content: bytes, one_byte_fonts: set[bytes]) -> Iterator[str]:
+    digits = 4
+    actual_text = ""
+    for match in _OPERATORS.finditer(content):
+        if match["font"]:
+            digits = 2 if match["font"] in one_byte_fonts else 4
+        elif codes := match["codes"]:
+            if any(codes.startswith(b"0" * digits, start) for start in range(0, len(codes), digits)):
+                yield from actual_text or UNKNOWN
+        elif match["utf16"]:
+            actual_text = bytes.fromhex(match["utf16"].decode()).decode("utf-16-be", "replace")
+        elif match["plain"]:
+            actual_text = re.sub(rb"\\(.)", rb"\1", match["plain"]).decode("latin-1")
+        else:
+            actual_text = ""

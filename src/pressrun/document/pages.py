@@ -1,0 +1,68 @@
+"""Reads one page into the form that a payload holds."""
+
+from decimal import Decimal
+
+from pikepdf import Array, Dictionary, Object, Stream
+
+from pressrun.document import syntax
+from pressrun.document.collector import Collector
+from pressrun.document.payload import Box, Fragment, Frame, Page
+
+# Written anew by the merge, or part of something that is not kept: tags and article threads.
+_REPLACED = {"/Type", "/Parent", "/Contents", "/Resources", "/Annots", "/StructParents", "/Tabs", "/B"}
+# What readers show for a page that has no usable size.
+_LETTER = (0.0, 0.0, 612.0, 792.0)
+
+
+def read_page(page: Object, collector: Collector) -> Page:
+    """Everything but the annotations."""
+    others = page.copy()
+    for key in _REPLACED.intersection(others.keys()):
+        del others[key]
+    resources = _copy(page.get("/Resources"))
+    xobjects = Fragment()
+    if "/XObject" in resources:
+        xobjects = collector.fragment(syntax.entries(_copy(resources["/XObject"])))
+        del resources["/XObject"]
+    return Page(
+        frame=read_frame(page),
+        entries=collector.fragment(syntax.entries(others)),
+        contents=[collector.slot(stream) for stream in content_streams(page)],
+        resources=collector.fragment(syntax.entries(resources)),
+        xobjects=xobjects,
+    )
+
+
+def content_streams(page: Object) -> list[Stream]:
+    contents = page.get("/Contents")
+    return [
+        each for each in (contents if isinstance(contents, Array) else [contents]) if isinstance(each, Stream)
+    ]
+
+
+def read_frame(page: Object) -> Frame:
+    box = read_box(page.get("/MediaBox")) or _LETTER
+    if crop := read_box(page.get("/CropBox")):
+        left, bottom = max(box[0], crop[0]), max(box[1], crop[1])
+        right, top = min(box[2], crop[2]), min(box[3], crop[3])
+        if left < right and bottom < top:
+            box = (left, bottom, right, top)
+    rotation = int(_number(page.get("/Rotate")))
+    unit = _number(page.get("/UserUnit"))
+    return Frame(box, 0 if rotation % 90 else rotation % 360, unit if unit > 0 else 1.0)
+
+
+def read_box(array: object) -> Box | None:
+    """None unless it has an area. Any two opposite corners may be given."""
+    if not isinstance(array, Array) or len(array) != 4:
+        return None
+    x1, y1, x2, y2 = map(_number, array)
+    return (min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)) if x1 != x2 and y1 != y2 else None
+
+
+def _number(value: object) -> float:
+    return float(value) if isinstance(value, int | Decimal) else 0.0
+
+
+def _copy(dictionary: object) -> Object:
+    return dictionary.copy() if isinstance(dictionary, Dictionary) else Dictionary()

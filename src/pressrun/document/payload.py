@@ -1,0 +1,130 @@
+"""A PDF taken apart, so that the merge has only to number its objects and write them.
+
+Parsing is the slow half of merging. Done here, it runs in parallel and its result is cached. Objects refer
+to each other by slot, an index that the merge maps to an object number. The first slots are the pages.
+"""
+
+import msgspec
+
+Box = tuple[float, float, float, float]
+
+
+class Fragment(msgspec.Struct, array_like=True):
+    """PDF syntax as a %-format, with a `%d` for the object number of each slot."""
+
+    syntax: bytes = b""
+    slots: list[int] = []
+
+    def fill(self, numbers: list[int]) -> bytes:
+        return self.syntax % tuple([numbers[slot] for slot in self.slots])
+
+
+class PlainObject(msgspec.Struct, array_like=True, tag=0):
+    slot: int
+    # For a stream, the entries of its dictionary but for /Length.
+    body: Fragment
+    stream: bytes | None = None
+    # An annotation or a layer is itself, however like another it looks.
+    shareable: bool = True
+
+
+class TrueTypeSubset(msgspec.Struct, array_like=True, tag=1):
+    """Some glyphs of a TrueType font. The dictionaries are keyed by glyph id."""
+
+    slot: int
+    name: bytes
+    descriptor: bytes
+    # The tables that do not depend on which glyphs were kept.
+    tables: dict[str, bytes]
+    # Four bytes of horizontal metrics, then the outline.
+    glyphs: dict[int, bytes]
+    widths: dict[int, float]
+    text: dict[int, str]
+
+
+class Type3Subset(msgspec.Struct, array_like=True, tag=2):
+    """Some glyphs of a font that is stored as drawings. The dictionaries are keyed by character code."""
+
+    slot: int
+    name: bytes
+    descriptor: bytes
+    matrix: bytes
+    # A large font is cut into blocks of 255 glyphs. This is the first glyph id of this one's block.
+    block: int
+    bounds: Box
+    # The name, the slot of the drawing, and the width.
+    glyphs: dict[int, tuple[str, int, float]]
+    text: dict[int, str]
+    # The slots of what the drawings use, by kind and name.
+    resources: dict[str, dict[str, int]]
+
+
+Subset = TrueTypeSubset | Type3Subset
+
+
+class Place(msgspec.Struct, array_like=True):
+    page: int
+    # The rest of a destination, such as `/XYZ 0 842 null`.
+    view: bytes
+
+
+class Link(msgspec.Struct, array_like=True):
+    """A link in a printed page, to an id or else to an address, which is a PDF string."""
+
+    area: Box
+    anchor: str | None = None
+    address: bytes = b""
+
+
+class Frame(msgspec.Struct, array_like=True, frozen=True):
+    """The part of a page that a reader sees, and how it is turned and scaled."""
+
+    box: Box
+    rotation: int = 0
+    unit: float = 1.0
+
+    @property
+    def size(self) -> tuple[float, float]:
+        left, bottom, right, top = self.box
+        width, height = (right - left) * self.unit, (top - bottom) * self.unit
+        return (height, width) if self.rotation % 180 else (width, height)
+
+    @property
+    def top_left(self) -> tuple[float, float]:
+        left, bottom, right, top = self.box
+        return {0: (left, top), 90: (left, bottom), 180: (right, bottom), 270: (right, top)}[self.rotation]
+
+
+class Page(msgspec.Struct, array_like=True):
+    frame: Frame
+    # The entries of the page's dictionary that have no field here.
+    entries: Fragment
+    contents: list[int]
+    # The entries of /Resources but for /XObject, to which an overlay is added, and those of /XObject.
+    resources: Fragment
+    xobjects: Fragment
+    annotations: list[int] = []
+    links: list[Link] = []
+
+
+class Bookmark(msgspec.Struct, array_like=True):
+    """One of a bound-in PDF's own bookmarks. Its top level is 1."""
+
+    level: int
+    # Its title, target and style.
+    entries: Fragment
+
+
+class Payload(msgspec.Struct, array_like=True):
+    slot_count: int
+    # Each comes after those that it refers to, cycles aside.
+    objects: list[PlainObject | TrueTypeSubset | Type3Subset]
+    pages: list[Page]
+    places: dict[str, Place]
+    bookmarks: list[Bookmark] = []
+    # What a bound-in PDF adds to the catalog for its form fields and layers.
+    catalog: dict[str, Fragment] = {}
+
+
+encode = msgspec.msgpack.Encoder().encode
+decode = msgspec.msgpack.Decoder(Payload).decode

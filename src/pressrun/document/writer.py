@@ -1,0 +1,95 @@
+"""Writes PDF objects to a file as they come, and each distinct one once.
+
+A PDF library holds the whole document until it saves, which takes gigabytes for a large export.
+"""
+
+import hashlib
+import struct
+import zlib
+from typing import BinaryIO
+
+_OBJECTS_PER_STREAM = 200
+# A row of the cross-reference stream: the kind, an offset or an object stream, and an index in that stream.
+_ROW = struct.Struct(">BQH")
+_IN_FILE, _IN_STREAM = 1, 2
+
+
+class Writer:
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._rows = [_ROW.pack(0, 0, 65535)]
+        self._waiting: list[tuple[int, bytes]] = []
+        self._shared: dict[bytes, int] = {}
+        # The second line tells programs that the file is binary.
+        self._offset = file.write(b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n")
+
+    def reserve(self) -> int:
+        """A number for an object that is referred to before it is put."""
+        self._rows.append(b"")
+        return len(self._rows) - 1
+
+    def put(self, number: int, body: bytes, stream: bytes | None = None) -> None:
+        """With a stream, `body` is the entries of its dictionary but for /Length."""
+        if stream is None:
+            self._waiting.append((number, body))
+            if len(self._waiting) == _OBJECTS_PER_STREAM:
+                self._pack_waiting()
+            return
+        self._rows[number] = _ROW.pack(_IN_FILE, self._offset, 0)
+        self._offset += self._file.write(
+            b"%d 0 obj\n<<%b/Length %d>>\nstream\n%b\nendstream\nendobj\n"
+            % (number, body, len(stream), stream)
+        )
+
+    def add(self, body: bytes, stream: bytes | None = None) -> int:
+        number = self.reserve()
+        self.put(number, body, stream)
+        return number
+
+    def share(self, body: bytes, stream: bytes | None = None) -> int:
+        """Adds an object unless an equal one was shared before. This is what stores an image once."""
+        digest = hashlib.sha256(b"%d %b" % (len(body), body))
+        if stream is not None:
+            digest.update(b"stream")
+            digest.update(stream)
+        key = digest.digest()
+        if key not in self._shared:
+            self._shared[key] = self.add(body, stream)
+        return self._shared[key]
+
+    def share_compressed(self, data: bytes, entries: bytes = b"") -> int:
+        return self.share(entries + b"/Filter/FlateDecode", zlib.compress(data))
+
+    def finish(self, catalog: int, info: int) -> None:
+        self._pack_waiting()
+        number, start = self.reserve(), self._offset
+        self._rows[number] = _ROW.pack(_IN_FILE, start, 0)
+        if not all(self._rows):
+            raise RuntimeError(f"object {self._rows.index(b'')} was reserved and never written")
+        table = zlib.compress(b"".join(self._rows))
+        identity = hashlib.sha256(table + b"".join(self._shared)).hexdigest()[:32].encode()
+        trailer = b"/Size %d/Root %d 0 R/Info %d 0 R/ID[<%b><%b>]" % (
+            number + 1,
+            catalog,
+            info,
+            identity,
+            identity,
+        )
+        self.put(number, b"/Type/XRef/W[1 8 2]/Filter/FlateDecode" + trailer, table)
+        self._file.write(b"startxref\n%d\n%%%%EOF\n" % start)
+
+    def _pack_waiting(self) -> None:
+        if not self._waiting:
+            return
+        container = self.reserve()
+        positions = []
+        offset = 0
+        for index, (number, body) in enumerate(self._waiting):
+            self._rows[number] = _ROW.pack(_IN_STREAM, container, index)
+            positions.append(b"%d %d\n" % (number, offset))
+            offset += len(body) + 1
+        head = b"".join(positions)
+        data = head + b"".join([body + b"\n" for _, body in self._waiting])
+        entries = b"/Type/ObjStm/N %d/First %d/Filter/FlateDecode" % (len(positions), len(head))
+        self._waiting = []
+        self.put(container, entries, zlib.compress(data))
