@@ -5,10 +5,11 @@ from pathlib import Path
 import msgspec
 
 import pressrun.samples
+from pressrun.samples.assessment import assessment_data
 from pressrun.samples.combined import combined_data
 
 SAMPLES = Path(pressrun.samples.__file__).parent
-GENERATORS = {"combined": lambda: combined_data(12)}
+GENERATORS = {"assessment": assessment_data, "combined": lambda: combined_data(12)}
 
 _ENCODER = msgspec.json.Encoder(decimal_format="number")
 
