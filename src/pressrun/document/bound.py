@@ -6,7 +6,7 @@ from pikepdf import Array, Dictionary, Name, Object, String
 from pressrun.document import syntax
 from pressrun.document.catalog import read_catalog
 from pressrun.document.collector import Collector
-from pressrun.document.destinations import Destinations
+from pressrun.document.destinations import Destinations, by_id
 from pressrun.document.fonts.subsets import read_subset
 from pressrun.document.graphics_state import balance
 from pressrun.document.pages import read_page
@@ -14,7 +14,8 @@ from pressrun.document.payload import Bookmark, Payload
 
 
 def read_bound(pdf: pikepdf.Pdf, sources: list[Object]) -> Payload:
-    collector = Collector(pdf, sources, read_subset if _is_from_chromium(pdf) else None)
+    is_from_chromium = _is_from_chromium(pdf)
+    collector = Collector(pdf, sources, read_subset if is_from_chromium else None)
     destinations = Destinations(pdf, sources)
     pages = []
     for source in sources:
@@ -24,18 +25,28 @@ def read_bound(pdf: pikepdf.Pdf, sources: list[Object]) -> Payload:
         for annotation in annotations if isinstance(annotations, Array) else []:
             if isinstance(annotation, Dictionary):
                 _make_targets_explicit(annotation, destinations)
+                _drop_signature(annotation)
                 page.annotations.append(collector.slot(annotation))
         pages.append(page)
     bookmarks = _read_bookmarks(pdf, destinations, collector)
     catalog = read_catalog(pdf, collector)
     objects = collector.objects()
-    return Payload(collector.slot_count, objects, pages, destinations.named_places(), bookmarks, catalog)
+    named = destinations.named_places()
+    places = by_id(named) if is_from_chromium else named
+    return Payload(collector.slot_count, objects, pages, places, bookmarks, catalog)
 
 
 def _is_from_chromium(pdf: pikepdf.Pdf) -> bool:
     info = pdf.trailer.get("/Info")
     producer = info.get("/Producer") if isinstance(info, Dictionary) else None
     return isinstance(producer, String) and bytes(producer).startswith(b"Skia/PDF")
+
+
+def _drop_signature(widget: Object) -> None:
+    """It signs the bytes of the old file, so readers would call the new one forged. Its picture stays."""
+    for field in (widget, widget.get("/Parent")):
+        if isinstance(field, Dictionary) and field.get("/FT") == Name.Sig and "/V" in field:
+            del field["/V"]
 
 
 def _make_targets_explicit(owner: Object, destinations: Destinations) -> None:
@@ -55,6 +66,9 @@ def _make_targets_explicit(owner: Object, destinations: Destinations) -> None:
             continue
         if action.get("/S") == Name.GoTo and "/D" in action:
             _replace_destination(action, "/D", destinations)
+        if "/SD" in action:
+            # The same destination, as an element of the structure tree, which is not kept.
+            del action["/SD"]
         actions.append(action.get("/Next"))
     action = owner.get("/A")
     if isinstance(action, Dictionary) and action.get("/S") == Name.GoTo and "/D" not in action:

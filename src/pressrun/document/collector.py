@@ -14,7 +14,7 @@ from pressrun.document.payload import Fragment, PlainObject, Subset, Type3Subset
 # reference.
 _STRING_OR_REFERENCE = re.compile(rb"\((?:[^\\)]|\\.)*\)|(?<![^ ])(\d+) (\d+) R", re.DOTALL)
 # Following a reference to one of these would bring in the whole of the old document.
-_LEFT_BEHIND = re.compile(rb"/Type /(?:Catalog|Pages?|StructTreeRoot|StructElem|Outlines) ")
+_LEFT_BEHIND = (Name.Catalog, Name.Pages, Name.Page, Name.StructTreeRoot, Name.StructElem, Name.Outlines)
 
 SubsetReader = Callable[[Object, int, "Collector"], Subset | None]
 
@@ -81,15 +81,16 @@ class Collector:
         written = source.unparse(resolved=True)
         if not isinstance(source, Dictionary):
             return PlainObject(slot, self.fragment(written))
-        if _LEFT_BEHIND.search(written):
+        kind = source.get("/Type")
+        if kind in _LEFT_BEHIND:
             return PlainObject(slot, Fragment(b"null"))
-        if self._read_subset and b"/Type /Font " in written:
+        if self._read_subset and kind == Name.Font:
             subset = self._read_subset(source, slot, self)
             if subset:
                 return subset
         if b"/StructParent" in written:
             written = _untagged(source).unparse()
-        is_unique = any(mark in written for mark in (b"/Rect ", b"/Type /OCG ", b"/FT "))
+        is_unique = kind == Name.OCG or "/Rect" in source or "/FT" in source
         return PlainObject(slot, self.fragment(written), shareable=not is_unique)
 
     def _collect_stream(self, slot: int, source: Stream) -> PlainObject:

@@ -5,14 +5,18 @@ import io
 import pikepdf
 
 from pressrun.document.bound import read_bound
+from pressrun.document.damage import find_damage
 from pressrun.document.missing_characters import find_missing_characters
+from pressrun.document.pages import read_content
 from pressrun.document.parts import Examined
 from pressrun.document.payload import Payload, encode
 from pressrun.document.printed import read_printed
 from pressrun.errors import Crashed, ReportError
 
 # Payloads are cached: raise this whenever their form or meaning changes.
-PAYLOAD_VERSION = 1
+PAYLOAD_VERSION = 2
+# pikepdf raises the built-in ones for an object of the wrong type or range.
+_UNREADABLE = (pikepdf.PdfError, RuntimeError, TypeError, ValueError, OverflowError)
 
 
 def examine(pdf: bytes) -> Examined:
@@ -22,7 +26,8 @@ def examine(pdf: bytes) -> Examined:
             pages: list[pikepdf.Object] = [page.obj for page in opened.pages]
             if not pages:
                 raise Crashed("the engine returned a PDF with no pages")
-            return _examined(read_printed(opened, pages), find_missing_characters(pages))
+            contents = [read_content(page) for page in pages]
+            return _examined(read_printed(opened, pages, contents), find_missing_characters(pages, contents))
     except pikepdf.PdfError as error:
         raise Crashed(f"the engine returned a damaged PDF ({_cause(error)})") from error
 
@@ -36,11 +41,19 @@ def examine_bound(pdf: bytes, name: str) -> Examined:
             pages: list[pikepdf.Object] = [page.obj for page in opened.pages]
             if not pages:
                 raise ReportError(f"{name} has no pages")
-            return _examined(read_bound(opened, pages))
+            payload = read_bound(opened, pages)
+            damage = find_damage(pdf, opened, payload)
     except pikepdf.PasswordError as error:
         raise ReportError(f"{name} needs a password: bind in a copy saved without one") from error
-    except pikepdf.PdfError as error:
-        raise ReportError(f"{name} is damaged ({_cause(error)}): save it again from its source") from error
+    except _UNREADABLE as error:
+        raise _damaged(name, _cause(error)) from error
+    if damage:
+        raise _damaged(name, damage)
+    return _examined(payload)
+
+
+def _damaged(name: str, cause: str) -> ReportError:
+    return ReportError(f"{name} is damaged ({cause}): save it again from its source")
 
 
 def _examined(payload: Payload, missing_characters: str = "") -> Examined:

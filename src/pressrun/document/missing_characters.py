@@ -9,8 +9,6 @@ from collections.abc import Iterator
 
 from pikepdf import Dictionary, Name, Object
 
-from pressrun.document.pages import content_streams
-
 UNKNOWN = "\ufffd"
 
 # Rules out nearly every page at the speed of a search for a fixed string.
@@ -22,32 +20,30 @@ _OPERATORS = re.compile(
 )
 
 
-def find_missing_characters(pages: list[Object]) -> str:
+def find_missing_characters(pages: list[Object], contents: list[bytes]) -> str:
+    """Chromium does not record which character was the first that a font lacked: that one is UNKNOWN."""
     found: dict[str, None] = {}
-    for streams, fonts in _drawings(pages):
+    for content, fonts in _drawings(pages, contents):
         one_byte_fonts = {key.encode() for key, font in fonts.items() if font.Subtype == Name.Type3}
-        content = b"\n".join([stream.read_bytes() for stream in streams])
         if (_ONE_BYTE_CANDIDATE if one_byte_fonts else _TWO_BYTE_CANDIDATE).search(content):
             found.update(dict.fromkeys(_search(content, one_byte_fonts)))
     return "".join(found)
 
 
-def _drawings(pages: list[Object]) -> Iterator[tuple[list[Object], Object]]:
-    """The streams and fonts of each page, and of each group or pattern that it draws."""
-    pending: list[tuple[list[Object], Object]] = [
-        ([*content_streams(page)], page) for page in reversed(pages)
-    ]
+def _drawings(pages: list[Object], contents: list[bytes]) -> Iterator[tuple[bytes, Object]]:
+    """The content and fonts of each page, and of each group or pattern that it draws."""
+    pending = list(zip(pages, contents, strict=True))[::-1]
     seen = set()
     while pending:
-        streams, owner = pending.pop()
+        owner, content = pending.pop()
         resources = owner.get("/Resources", Dictionary())
         if "/Font" in resources:
-            yield streams, resources.Font
+            yield content, resources.Font
         for kind in ("/XObject", "/Pattern"):
             for inner in resources.get(kind, {}).values():
                 if inner.objgen not in seen and "/Resources" in inner:
                     seen.add(inner.objgen)
-                    pending.append(([inner], inner))
+                    pending.append((inner, inner.read_bytes()))
 
 
 def _search(content: bytes, one_byte_fonts: set[bytes]) -> Iterator[str]:

@@ -5,6 +5,7 @@ import zlib
 from msgspec.structs import replace
 
 from pressrun.document import syntax
+from pressrun.document.backdrop import without_backdrop
 from pressrun.document.page_tree import MergedPage
 from pressrun.document.payload import Box, Frame, Link, Page, PlainObject
 from pressrun.document.writer import Writer
@@ -20,7 +21,7 @@ def stamp(
 ) -> list[Link]:
     """`drawing` is the overlay page's content streams. Returns its links, moved to where they now show."""
     matrix = _placement(overlay.frame, page.frame)
-    encoding, data = _as_one_stream(drawing, numbers)
+    encoding, data = _as_one_stream(drawing, overlay.backdrop, numbers)
     resources = writer.share(
         b"<<%b/XObject<<%b>>>>" % (overlay.resources.fill(numbers), overlay.xobjects.fill(numbers))
     )
@@ -39,14 +40,16 @@ def stamp(
     return [replace(link, area=_transformed(link.area, matrix)) for link in overlay.links]
 
 
-def _as_one_stream(streams: list[PlainObject], numbers: list[int]) -> tuple[bytes, bytes]:
-    if len(streams) == 1:
+def _as_one_stream(
+    streams: list[PlainObject], backdrop: list[tuple[int, int]], numbers: list[int]
+) -> tuple[bytes, bytes]:
+    if len(streams) == 1 and not backdrop:
         return streams[0].body.fill(numbers), streams[0].stream or b""
     pieces = [
         zlib.decompress(each.stream or b"") if b"/FlateDecode" in each.body.syntax else each.stream or b""
         for each in streams
     ]
-    return b"/Filter/FlateDecode", zlib.compress(b"\n".join(pieces))
+    return b"/Filter/FlateDecode", zlib.compress(without_backdrop(b"\n".join(pieces), backdrop))
 
 
 def _placement(overlay: Frame, page: Frame) -> Matrix:

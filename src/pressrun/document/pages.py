@@ -40,6 +40,10 @@ def content_streams(page: Object) -> list[Stream]:
     ]
 
 
+def read_content(page: Object) -> bytes:
+    return b"\n".join([stream.read_bytes() for stream in content_streams(page)])
+
+
 def read_frame(page: Object) -> Frame:
     box = read_box(page.get("/MediaBox")) or _LETTER
     if crop := read_box(page.get("/CropBox")):

@@ -105,6 +105,8 @@ class Page(msgspec.Struct, array_like=True):
     xobjects: Fragment
     annotations: list[int] = []
     links: list[Link] = []
+    # The ranges of the decoded content to leave out if the page is an overlay.
+    backdrop: list[tuple[int, int]] = []
 
 
 class Bookmark(msgspec.Struct, array_like=True):

@@ -1,41 +1,32 @@
 """Takes apart a PDF that Chromium printed."""
 
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 import pikepdf
 from pikepdf import Name, Object
 
+from pressrun.document.backdrop import find_backdrop
 from pressrun.document.collector import Collector
-from pressrun.document.destinations import Destinations
+from pressrun.document.destinations import Destinations, by_id
 from pressrun.document.fonts.subsets import read_subset
+from pressrun.document.margins import allow_for_margins
 from pressrun.document.pages import read_box, read_page
 from pressrun.document.parts import LINK_PREFIX
-from pressrun.document.payload import Link, Payload, Place
+from pressrun.document.payload import Link, Payload
 
 
-def read_printed(pdf: pikepdf.Pdf, sources: list[Object]) -> Payload:
+def read_printed(pdf: pikepdf.Pdf, sources: list[Object], contents: list[bytes]) -> Payload:
     collector = Collector(pdf, sources, read_subset)
     pages = []
-    for source in sources:
+    for source, content in zip(sources, contents, strict=True):
         page = read_page(source, collector)
         page.links = [link for annotation in source.get("/Annots", []) if (link := _read_link(annotation))]
+        page.backdrop = find_backdrop(source, content)
         pages.append(page)
-    places = _by_id(Destinations(pdf, sources).named_places())
+    places = by_id(Destinations(pdf, sources).named_places())
+    allow_for_margins(places, pages, contents)
     objects = collector.objects()
     return Payload(collector.slot_count, objects, pages, places)
-
-
-def _by_id(named: dict[str, Place]) -> dict[str, Place]:
-    """Chromium names a destination after the link's fragment, which is percent-encoded."""
-    places: dict[str, Place] = {}
-    for fragment, place in named.items():
-        anchor = unquote(fragment)
-        # A template's link may spell an id so that it decodes to another. The fully encoded one is sure.
-        if anchor not in places or fragment == quote(anchor, safe=""):
-            places[anchor] = place
-    # The destination of `href="#"`.
-    places.pop("", None)
-    return places
 
 
 def _read_link(annotation: Object) -> Link | None:
@@ -44,7 +35,7 @@ def _read_link(annotation: Object) -> Link | None:
         return None
     destination = annotation.get("/Dest")
     if isinstance(destination, Name):
-        return Link(area, anchor=unquote(str(destination)[1:]))
+        return Link(area, anchor=unquote(bytes(destination)[1:]))
     action = annotation.get("/A")
     if action is None or "/URI" not in action:
         return None

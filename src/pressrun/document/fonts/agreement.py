@@ -1,10 +1,11 @@
 """The test that subsets must pass to be united. A name proves nothing: different fonts can share one."""
 
 from collections.abc import Mapping
+from typing import TypeVar
+
+_Key = TypeVar("_Key")
 
 
-def agree(
-    known: Mapping[int, object] | Mapping[str, object], new: Mapping[int, object] | Mapping[str, object]
-) -> bool:
+def agree(known: Mapping[_Key, object], new: Mapping[_Key, object]) -> bool:
     """Whether every key that both have has the same value."""
-    return not any(key in known for key, _ in new.items() - known.items())
+    return all(known.get(key, value) == value for key, value in new.items())

@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterable
 from itertools import accumulate
 
-from fontTools.ttLib.sfnt import SFNTReader, SFNTWriter
+from fontTools.ttLib.sfnt import SFNTWriter
 
 # What a PDF reader uses besides the glyphs. It needs no layout tables and no character map.
 _COPIED = ("cvt ", "fpgm", "prep", "gasp", "name")
@@ -19,13 +19,13 @@ def split_font(data: bytes, wanted: Iterable[int]) -> tuple[dict[str, bytes], di
 
     A glyph with no outline and no advance looks like one that was left out, and is kept only if `wanted`.
     """
-    reader = SFNTReader(io.BytesIO(data))
-    if "gvar" in reader:
+    source = _tables(data)
+    if "gvar" in source:
         raise ValueError("the outlines vary")
-    head, hhea, maxp, hmtx, glyf = (reader[tag] for tag in ("head", "hhea", "maxp", "hmtx", "glyf"))
+    head, hhea, maxp, hmtx, glyf = (source[tag] for tag in ("head", "hhea", "maxp", "hmtx", "glyf"))
     count, full_metrics = int.from_bytes(maxp[4:6]), int.from_bytes(hhea[34:36])
     code, scale = ("I", 1) if head[51] else ("H", 2)
-    offsets = struct.unpack_from(f">{count + 1}{code}", reader["loca"])
+    offsets = struct.unpack_from(f">{count + 1}{code}", source["loca"])
     advances = struct.unpack_from(f">{2 * full_metrics}H", hmtx)[::2]
     advances += advances[-1:] * (count - full_metrics)
 
@@ -38,12 +38,21 @@ def split_font(data: bytes, wanted: Iterable[int]) -> tuple[dict[str, bytes], di
         padding = bytes(len(outline) % 2)
         glyphs[glyph] = advances[glyph].to_bytes(2) + hmtx[bearing : bearing + 2] + outline + padding
 
-    tables = {tag: reader[tag] for tag in _COPIED if tag in reader}
+    tables = {tag: source[tag] for tag in _COPIED if tag in source}
     # Blank the checksum, the form of `loca`, the extremes of the metrics and the counts.
     tables["head"] = head[:8] + bytes(4) + head[12:50] + b"\0\1" + head[52:]
     tables["hhea"] = hhea[:10] + bytes(8) + hhea[18:34]
     tables["maxp"] = maxp[:4] + bytes(2) + maxp[6:]
     return tables, glyphs
+
+
+def _tables(data: bytes) -> dict[str, bytes]:
+    # fontTools takes longer over this directory than all the rest takes.
+    directory = data[12 : 12 + 16 * int.from_bytes(data[4:6])]
+    return {
+        tag.decode("ascii"): data[start : start + length]
+        for tag, start, length in struct.iter_unpack(">4s4xII", directory)
+    }
 
 
 def join_font(shared: dict[str, bytes], glyphs: dict[int, bytes]) -> bytes:

@@ -2,7 +2,6 @@
 
 import struct
 
-from fontTools.ttLib import TTLibError
 from pikepdf import Name, Object
 
 from pressrun.document.collector import Collector
@@ -18,7 +17,6 @@ _NOT_AS_EXPECTED = (
     ValueError,
     ArithmeticError,
     struct.error,
-    TTLibError,
 )
 
 

@@ -1,0 +1,50 @@
+"""Tells a PDF that has lost something from one that is merely untidy.
+
+qpdf repairs both in silence, as readers do. A wrong offset costs nothing, but a page that lost its text or
+a picture must not go out to customers.
+"""
+
+import zlib
+
+import pikepdf
+
+from pressrun.document.payload import Payload, PlainObject
+
+# From those of qpdf's warnings that mean a loss.
+_LOSSES = (
+    "not found in file",
+    "error decoding stream",
+    "unable to recover stream data",
+    "unknown token while reading object",
+    "unexpected EOF",
+    "EOF while reading",
+    "Pages tree includes non-dictionary",
+)
+_END_MARK_WITHIN = 2048
+# Inflating a little at a time keeps memory low however well a stream is compressed.
+_CHUNK = 16384
+
+
+def find_damage(data: bytes, pdf: pikepdf.Pdf, payload: Payload) -> str | None:
+    """Call it last: qpdf warns only of the objects that have been read."""
+    warnings = [str(warning) for warning in pdf.get_warnings()]
+    if warnings and b"%%EOF" not in data[-_END_MARK_WITHIN:]:
+        return "its end is missing"
+    if any(loss in warning for warning in warnings for loss in _LOSSES):
+        return "part of it cannot be read"
+    if not all(_inflates(each) for each in payload.objects if isinstance(each, PlainObject)):
+        return "some of its compressed data is corrupt"
+    return None
+
+
+def _inflates(each: PlainObject) -> bool:
+    entries = each.body.syntax
+    if not each.stream or not (b"/Filter /FlateDecode" in entries or b"/Filter [ /FlateDecode" in entries):
+        return True
+    inflater = zlib.decompressobj()
+    try:
+        for start in range(0, len(each.stream), _CHUNK):
+            inflater.decompress(each.stream[start : start + _CHUNK])
+    except zlib.error:
+        return False
+    return True
