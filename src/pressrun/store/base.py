@@ -15,7 +15,9 @@ class Store(Protocol):
     """Blocking and safe to share between threads. Keys are paths with `/` between their parts.
 
     A reader sees all of an object or none of it. Every fault is raised as `Unavailable`.
-    A key must not also be the folder of another key: `a` and `a/b` cannot both exist.
+
+    Some S3 servers keep real folders. So beside `a/b`, never use `a` as a key or as `after`, and do not
+    count on the order of a name such as `a-1` or `a.json`, which goes on with a character before `/`.
     """
 
     def put(self, key: str, content: bytes, *, durable: bool = True) -> None:
