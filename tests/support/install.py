@@ -1,0 +1,32 @@
+"""Installs the programs that only the tests need. `make test` runs it."""
+
+import asyncio
+import shutil
+import sys
+
+from pressrun.embedded.system_packages import apt_command, install_with_apt, sudo_prefix
+from pressrun.errors import SetupError
+from tests.support.s3 import install_seaweedfs
+
+DEBIAN_PACKAGES = {"qpdf": "qpdf", "pdftotext": "poppler-utils"}
+
+
+def install_pdf_readers() -> None:
+    missing = [package for program, package in DEBIAN_PACKAGES.items() if not shutil.which(program)]
+    if not missing or asyncio.run(install_with_apt(missing, print)):
+        return
+    if sys.platform == "darwin":
+        command = "brew install qpdf poppler"
+    elif shutil.which("dnf"):
+        command = f"{sudo_prefix()}dnf install -y {' '.join(missing)}"
+    else:
+        command = apt_command(missing)
+    raise SetupError(f"The tests read PDFs back with qpdf and Poppler. Install them with `{command}`")
+
+
+if __name__ == "__main__":
+    try:
+        install_pdf_readers()
+        install_seaweedfs()
+    except SetupError as error:
+        sys.exit(str(error))
