@@ -154,6 +154,7 @@ def with_hole() -> bytes:
         pytest.param(saved(terms())[:1500], "is damaged", id="cut short"),
         pytest.param(saved(terms(), linearize=True)[:-900], "is damaged", id="linearized and cut short"),
         pytest.param(with_hole(), "is damaged", id="hole"),
+        pytest.param(re.sub(rb"(/Kids \[ \d+) 0", rb"\1 7", saved(terms())), "is damaged", id="lost page"),
         pytest.param(with_corrupt_image(), "is damaged", id="corrupt image"),
         pytest.param(saved(pikepdf.new()), "has no pages", id="no pages"),
         pytest.param(

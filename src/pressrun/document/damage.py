@@ -4,6 +4,7 @@ qpdf repairs both in silence, as readers do. A wrong offset costs nothing, but a
 a picture must not go out to customers.
 """
 
+import io
 import zlib
 
 import pikepdf
@@ -15,10 +16,9 @@ _LOSSES = (
     "not found in file",
     "error decoding stream",
     "unable to recover stream data",
-    "unknown token while reading object",
+    "giving up on reading object",
     "unexpected EOF",
     "EOF while reading",
-    "Pages tree includes non-dictionary",
 )
 _END_MARK_WITHIN = 2048
 # Inflating a little at a time keeps memory low however well a stream is compressed.
@@ -32,9 +32,18 @@ def find_damage(data: bytes, pdf: pikepdf.Pdf, payload: Payload) -> str | None:
         return "its end is missing"
     if any(loss in warning for warning in warnings for loss in _LOSSES):
         return "part of it cannot be read"
+    if _declared_pages(data) > len(payload.pages):
+        return "some of its pages are missing"
     if not all(_inflates(each) for each in payload.objects if isinstance(each, PlainObject)):
         return "some of its compressed data is corrupt"
     return None
+
+
+def _declared_pages(data: bytes) -> int:
+    # Opened afresh, since qpdf corrects the count once it has walked the pages.
+    with pikepdf.open(io.BytesIO(data), inherit_page_attributes=False) as untouched:
+        count = untouched.Root.Pages.get("/Count")
+        return count if isinstance(count, int) else 0
 
 
 def _inflates(each: PlainObject) -> bool:
