@@ -1,0 +1,44 @@
+"""Settles values such as 1.234 and 03/04/2026, whose meaning depends on how the file was written.
+
+A convention is a decimal mark or an order of day, month and year. A column keeps to one.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+Value = str | int | Decimal | None
+# What a cell means under each convention that it fits.
+Readings = dict[str, Value]
+
+_DESCRIPTIONS = {
+    ".": "a decimal point",
+    ",": "a decimal comma",
+    "DMY": "the day first",
+    "MDY": "the month first",
+    "YMD": "the year first",
+}
+
+
+@dataclass(frozen=True)
+class Convention:
+    """One question that a column may raise, and what the report says about it."""
+
+    setting: str
+    choices: frozenset[str]
+    stated: str | None
+    preferred_by_locale: Sequence[str]
+
+    def choose(self, possible: frozenset[str], in_other_columns: list[frozenset[str]]) -> str | None:
+        """The locale's choice, unless another column shows that the file does not follow the locale."""
+        choice = next((choice for choice in self.preferred_by_locale if choice in possible), None)
+        return choice if all(choice in other for other in in_other_columns) else None
+
+    def explain_ambiguity(self, readings: Readings) -> str:
+        meanings = " or ".join(f"{value} with {_DESCRIPTIONS[choice]}" for choice, value in readings.items())
+        settings = " or ".join(f'{self.setting} = "{choice}"' for choice in readings)
+        return f"is ambiguous: it is {meanings}. Set {settings} under [table] in report.toml."
+
+
+def describe(choices: frozenset[str] | Readings) -> str:
+    return " or ".join(_DESCRIPTIONS[choice] for choice in sorted(choices))

@@ -1,0 +1,69 @@
+"""Finds the header row, which may lie below a title, and the declared columns in it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from pressrun.errors import InvalidInput
+from pressrun.reports.tables.cells import quoted
+from pressrun.reports.tables.spec import TableSpec, name_key
+
+SEARCHED_ROWS = 100
+_LISTED_HEADERS = 40
+
+
+@dataclass(frozen=True)
+class Header:
+    row_number: int
+    names: list[str]
+    matches: dict[str, list[int]]
+
+    @property
+    def likeness(self) -> tuple[int, int]:
+        """Higher for a likelier header: more declared columns, then more names of any kind."""
+        return len(self.matches), sum(map(bool, self.names))
+
+    def is_complete(self, spec: TableSpec) -> bool:
+        return len(self.matches) == len(spec.columns)
+
+    def is_repeated_by(self, row: Sequence[object]) -> bool:
+        """Files that were joined end to end have the header again in the middle."""
+        return row[0] == self.names[0] and [str(cell).strip() for cell in row] == self.names
+
+    def positions(self, spec: TableSpec, source: str) -> dict[str, int]:
+        """Where each declared column is. Refuses one that is missing or there twice."""
+        names = [quoted(name) for name in self.names if name]
+        if not names:
+            raise InvalidInput(f"{source} is empty. It needs a header row with {', '.join(spec.columns)}.")
+        found = ", ".join(names[:_LISTED_HEADERS]) + (", …" if len(names) > _LISTED_HEADERS else "")
+        if missing := [quoted(name) for name in spec.columns if name not in self.matches]:
+            raise InvalidInput(
+                f"{source} has no column {' or '.join(missing)}. The headers found in row {self.row_number} "
+                f"are {found}. Rename a header, or change columns under [table] in report.toml."
+            )
+        for name, positions in self.matches.items():
+            if len(positions) > 1:
+                raise InvalidInput(
+                    f"{source} has the column {quoted(name)} more than once. The headers found in row "
+                    f"{self.row_number} are {found}. Rename or remove all but one."
+                )
+        return {name: self.matches[name][0] for name in spec.columns}
+
+
+def find_header(rows: Iterable[Sequence[object]], spec: TableSpec, first_row_number: int = 1) -> Header:
+    """The first row that names every declared column or, failing that, the one that comes nearest."""
+    declared = {name_key(name): name for name in spec.columns}
+    nearest = Header(first_row_number, [], {})
+    for row_number, row in enumerate(islice(rows, SEARCHED_ROWS), first_row_number):
+        # A workbook holds a header such as 2026 as the number 2026.0.
+        names = [f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip() for cell in row]
+        matches: dict[str, list[int]] = {}
+        for position, key in enumerate(map(name_key, names)):
+            if key in declared:
+                matches.setdefault(declared[key], []).append(position)
+        header = Header(row_number, names, matches)
+        if header.is_complete(spec):
+            return header
+        if header.likeness > nearest.likeness:
+            nearest = header
+    return nearest

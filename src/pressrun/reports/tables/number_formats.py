@@ -1,0 +1,32 @@
+"""Applies the XLSX number formats that spell an identifier, such as 000000 or "INV-"0000."""
+
+import re
+
+_LITERAL = r'"[^"]*"|\\.|[-/ ()]'
+_PART = re.compile(rf"{_LITERAL}|[0#]")
+_DIGIT_MASK = re.compile(rf"(?:{_LITERAL}|[0#])+")
+
+
+def digit_mask(format_code: str) -> list[str] | None:
+    """The format's placeholders and literals, or None where it is not of this kind."""
+    positive = format_code.partition(";")[0]
+    if not _DIGIT_MASK.fullmatch(positive):
+        return None
+    parts = _PART.findall(positive)
+    return parts if parts.count("0") > 1 else None
+
+
+def apply_mask(mask: list[str], number: int) -> str:
+    digits = list(str(number))
+    first_placeholder = next(index for index, part in enumerate(mask) if part in ("0", "#"))
+    shown = []
+    for index, part in reversed(list(enumerate(mask))):
+        if part not in ("0", "#"):
+            shown.append(part[1:-1] if part.startswith('"') else part[-1])
+        elif not digits:
+            shown.append("0" if part == "0" else "")
+        elif index == first_placeholder:
+            shown.append("".join(digits))
+        else:
+            shown.append(digits.pop())
+    return "".join(reversed(shown)).strip()

@@ -1,0 +1,123 @@
+"""Reads the rows of an XLSX workbook."""
+
+import io
+import zlib
+from dataclasses import dataclass
+from typing import cast
+from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
+from zipfile import BadZipFile, ZipFile
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from pressrun.errors import InvalidInput, TooLarge
+from pressrun.reports.tables.cells import Cell, FormattedNumber, Table, is_blank, quoted
+from pressrun.reports.tables.header import Header, find_header
+from pressrun.reports.tables.number_formats import apply_mask
+from pressrun.reports.tables.sheet_details import Position, read_details
+from pressrun.reports.tables.spec import TableSpec, name_key
+
+MAX_UNPACKED_BYTES = 512 * 2**20
+# Calamine allocates the whole rectangle, so one stray value in a far corner would exhaust the memory.
+MAX_CELLS = 20_000_000
+
+_DAMAGE = (
+    *(BadZipFile, zlib.error, EOFError, RuntimeError),
+    *(CalamineError, ExpatError, ParseError, KeyError, ValueError),
+)
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    name: str
+    grid: list[list[Cell]]
+    merged_ranges: list[tuple[Position, Position]]
+    header: Header
+
+
+def read_workbook(content: bytes, filename: str, spec: TableSpec) -> Table:
+    try:
+        sheet = _choose_sheet(content, filename, spec)
+    except _DAMAGE as error:
+        raise InvalidInput(
+            f"{filename} is damaged or is not an XLSX workbook. Save it again as XLSX or CSV."
+        ) from error
+    source = f"{filename}, sheet {quoted(sheet.name)}"
+    header = sheet.header
+    positions = header.positions(spec, source)
+    # A merged amount is one amount, and repeating it would count it twice.
+    _repeat_merged_cells(
+        sheet, {positions[n] for n, kind in spec.columns.items() if kind in ("text", "date")}
+    )
+
+    row_numbers, rows = [], []
+    for row_number, row in enumerate(sheet.grid[header.row_number :], header.row_number + 1):
+        if not is_blank(row) and not header.is_repeated_by(row):
+            row_numbers.append(row_number)
+            rows.append(row)
+    return Table(source, positions, row_numbers, rows)
+
+
+def _choose_sheet(content: bytes, filename: str, spec: TableSpec) -> _Sheet:
+    """The sheet that has the declared columns or, failing that, the one that comes nearest."""
+    with ZipFile(io.BytesIO(content)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise TooLarge(f"{filename} unpacks to over {MAX_UNPACKED_BYTES // 2**20} MiB. Save it as CSV.")
+        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
+            names = _candidate_names(workbook, filename, spec)
+            sheets = [_load_sheet(workbook, archive, name, filename, spec) for name in names]
+    complete = [quoted(sheet.name) for sheet in sheets if sheet.header.is_complete(spec)]
+    if len(complete) > 1:
+        raise InvalidInput(
+            f"{filename} has the columns on several sheets: {', '.join(complete)}. "
+            f"Choose one under [table] in report.toml, such as sheet = {complete[0]}."
+        )
+    return max(sheets, key=lambda sheet: sheet.header.likeness)
+
+
+def _candidate_names(workbook: CalamineWorkbook, filename: str, spec: TableSpec) -> list[str]:
+    sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    if spec.sheet is None:
+        return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    names = [sheet.name for sheet in sheets]
+    if spec.sheet in names:
+        return [spec.sheet]
+    if alike := [name for name in names if name_key(name) == name_key(spec.sheet)]:
+        return alike
+    raise InvalidInput(
+        f"{filename} has no sheet {quoted(spec.sheet)}. Its sheets are {', '.join(map(quoted, names))}. "
+        "Rename one, or change sheet under [table] in report.toml."
+    )
+
+
+def _load_sheet(
+    workbook: CalamineWorkbook, archive: ZipFile, name: str, filename: str, spec: TableSpec
+) -> _Sheet:
+    details = read_details(archive, name)
+    if details.height * details.width > MAX_CELLS:
+        raise TooLarge(
+            f"{filename}, sheet {quoted(name)} spans {details.height:,} rows and {details.width:,} columns, "
+            f"which is over {MAX_CELLS:,} cells. Delete stray values outside the table, or save it as CSV."
+        )
+    sheet = workbook.get_sheet_by_name(name)
+    grid = cast("list[list[Cell]]", sheet.to_python(skip_empty_area=False))
+    # Calamine trims the cells at the edge that it takes for empty.
+    grid.extend([] for _ in range(details.height - len(grid)))
+    for cells in grid:
+        cells.extend([""] * (details.width - len(cells)))
+    for (row, column), mask in details.masks.items():
+        value = grid[row][column]
+        if isinstance(value, int | float) and value >= 0 and value % 1 == 0:
+            grid[row][column] = FormattedNumber(value, apply_mask(mask, int(value)))
+    for (row, column), replacement in details.replacements.items():
+        grid[row][column] = replacement
+    return _Sheet(name, grid, sheet.merged_cell_ranges or [], find_header(grid, spec))
+
+
+def _repeat_merged_cells(sheet: _Sheet, columns: set[int]) -> None:
+    """A cell merged over several rows is stored in the first, but belongs to them all."""
+    for (top, left), (bottom, _) in sheet.merged_ranges:
+        if left in columns and top >= sheet.header.row_number:
+            for row in sheet.grid[top + 1 : bottom + 1]:
+                if not is_blank(row):
+                    row[left] = sheet.grid[top][left]
