@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from decimal import Decimal
+from functools import cache
 
 from babel import Locale
 from babel.numbers import get_decimal_symbol
@@ -52,7 +53,7 @@ def _digits_pattern(mark: str, other_mark: str) -> re.Pattern[str]:
 
 
 _DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
-_SEPARATORS = str.maketrans("", "", "., '")
+_SEPARATORS = re.compile("[., ']")
 
 
 def exact_decimal(number: float) -> Decimal:
@@ -80,6 +81,8 @@ class NumberReader:
         self.convention = Convention("decimal_mark", frozenset(".,"), decimal_mark, preferred)
         self._currency_codes = set(Locale("en").currencies)
         self._local_symbols = set(locale.currency_symbols.values()) if locale else set()
+        # A column has few ways of surrounding its digits, and many rows.
+        self._sign = cache(self._read_sign)
 
     def read_decimal(self, cell: Cell) -> Decimal | Readings:
         if isinstance(cell, str):
@@ -123,14 +126,14 @@ class NumberReader:
         readings: Readings = {}
         for mark, pattern in _DIGITS.items():
             if match := pattern.fullmatch(digits):
-                whole = match["whole"].translate(_SEPARATORS)
+                whole = _SEPARATORS.sub("", match["whole"])
                 number = Decimal(f"{sign}{whole}.{match['fraction'] or ''}{exponent}")
                 readings[mark] = number or abs(number)
         if not readings:
             raise BadValue(_NOT_A_NUMBER)
         return readings
 
-    def _sign(self, before: str, after: str) -> str:
+    def _read_sign(self, before: str, after: str) -> str:
         """Checks that only a sign and a currency surround the digits."""
         # In "12,- €" and "Fr. 12.–" the dash stands for no cents.
         if after.startswith((",-", ".-")):

@@ -1,0 +1,42 @@
+import msgspec
+import pytest
+
+from pressrun.reports.tables.spec import TableSpec
+
+
+def test_every_key_is_read_from_toml():
+    spec = msgspec.toml.decode(
+        """
+        columns = { account = "text", amount = "decimal" }
+        group_by = "account"
+        locale = "de-DE"
+        date_order = "DMY"
+        decimal_mark = ","
+        sheet = "Data"
+        encoding = "windows-1250"
+        """,
+        type=TableSpec,
+    )
+    columns = {"account": "text", "amount": "decimal"}
+    assert spec == TableSpec(columns, "account", "de-DE", "DMY", ",", "Data", "windows-1250")
+
+
+@pytest.mark.parametrize(
+    ("keys", "named"),
+    [
+        ({"columns": {}}, "columns is empty"),
+        ({"columns": {" ": "text"}}, "columns has a blank name"),
+        ({"columns": {"due_date": "date", "Due Date": "date"}}, "columns has both"),
+        ({"columns": {"a": "money"}}, "columns"),
+        ({"group_by": "b"}, "group_by"),
+        ({"locale": "xx-YY"}, "locale"),
+        ({"date_order": "DYM"}, "date_order"),
+        ({"decimal_mark": ";"}, "decimal_mark"),
+        ({"sheet": ""}, "sheet"),
+        ({"encoding": "base64"}, "encoding"),
+        ({"groupby": "a"}, "groupby"),
+    ],
+)
+def test_a_wrong_key_is_named(keys, named):
+    with pytest.raises(msgspec.ValidationError, match=named):
+        msgspec.convert({"columns": {"a": "text"}} | keys, TableSpec)
