@@ -20,7 +20,8 @@ _TIME = re.compile(
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
 _SERIAL = re.compile(r"\d{5}(?:\.\d+)?")
 _NUMBER = re.compile(r"\d+")
-_WORD = re.compile(r"[^\d\s.,/'’()\-–]+")
+# Japanese and Chinese put no space between the 日 of the day and the weekday.
+_WORD = re.compile(r"(?<=\d)日|[^\d\s.,/'’()\-–]+")
 _FILLERS = {"st", "nd", "rd", "th", "of", "the", "er", "o", "年", "月", "日", "년", "월", "일"}
 # Spreadsheets abbreviate these otherwise than the Unicode locale data does.
 _OTHER_MONTH_NAMES = {"sept": 9, "mrz": 3}

@@ -158,8 +158,8 @@ class NumberReader:
             return True
         if name.casefold().removesuffix(".") in _CURRENCY_WORDS:
             return True
-        # $, €, and the likes of US$ and R$; but not k€ or M€, which multiply, nor ¢, which divides.
-        symbol = re.sub(r"^(?![KM]\$)[A-Z]{1,3}(?=[$£¥])", "", name)
+        # $, €, and the likes of US$, R$ and $US; but not k€ or M€, which multiply, nor ¢, which divides.
+        symbol = re.sub(r"^(?![KM]\$)[A-Z]{1,3}(?=[$£¥])|(?<=[$£])[A-Z]{2}$", "", name)
         return len(symbol) == 1 and unicodedata.category(symbol) == "Sc" and symbol != "¢"
 
 
