@@ -1,0 +1,67 @@
+"""The main loop of a pool's child: read a pickled call, make it, and answer."""
+
+import importlib
+import pickle
+import resource
+import socket
+import struct
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import psutil
+
+from pressrun.errors import PressrunError, TooLarge
+
+LENGTH = struct.Struct("!Q")
+
+
+def frame(message: object) -> bytes:
+    body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    return LENGTH.pack(len(body)) + body
+
+
+@contextmanager
+def _memory_limit(limit: int | None) -> Iterator[None]:
+    if limit is None or sys.platform != "linux":
+        yield
+        return
+    before = resource.getrlimit(resource.RLIMIT_DATA)
+    ceiling = limit if before[1] == resource.RLIM_INFINITY else min(limit, before[1])
+    resource.setrlimit(resource.RLIMIT_DATA, (ceiling, before[1]))
+    try:
+        yield
+    except MemoryError:
+        raise TooLarge(f"the work needs more than {limit >> 20} MB of memory (PRESSRUN_MAX_MEMORY)") from None
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, before)
+
+
+def _answer(request: bytes) -> tuple[object, Exception | None]:
+    try:
+        function, arguments, memory = pickle.loads(request)
+        with _memory_limit(memory):
+            return function(*arguments), None
+    except PressrunError as error:
+        return None, error.with_traceback(None)
+    except Exception as error:
+        # A library's own exception may not survive pickling.
+        unexpected = RuntimeError(f"{type(error).__name__}: {error}")
+        unexpected.add_note(traceback.format_exc())
+        return None, unexpected
+
+
+def main() -> None:
+    for module in sys.argv[1:]:
+        importlib.import_module(module)
+    this_process = psutil.Process()
+    with socket.socket(fileno=0) as channel, channel.makefile("rb") as requests:
+        while header := requests.read(LENGTH.size):
+            answer = _answer(requests.read(LENGTH.unpack(header)[0]))
+            channel.sendall(frame((*answer, this_process.memory_info().rss)))
+            del answer
+
+
+if __name__ == "__main__":
+    main()
