@@ -1,0 +1,54 @@
+"""Logging: one JSON object to a line, with the id of the export that it is about."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from pythonjsonlogger.json import JsonFormatter
+
+_export_id: ContextVar[str | None] = ContextVar("export_id", default=None)
+
+
+@contextmanager
+def about_export(export_id: str | None) -> Iterator[None]:
+    token = _export_id.set(export_id)
+    try:
+        yield
+    finally:
+        _export_id.reset(token)
+
+
+def _add_export_id(record: logging.LogRecord) -> bool:
+    if export_id := _export_id.get():
+        record.export_id = export_id
+    return True
+
+
+class _OneLine(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        about = f" [{record.export_id}]" if hasattr(record, "export_id") else ""
+        return printable(super().formatMessage(record)) + about
+
+
+def printable(text: str) -> str:
+    """Without the control characters that would let text forge a line or steer a terminal."""
+    return "".join(c if c.isprintable() or c in "\u200c\u200d\xa0" else repr(c)[1:-1] for c in text)
+
+
+def configure_logging(style: str, level: int = logging.INFO) -> None:
+    """`style` is "json" or "text" for a server, and "plain" for a command that ends."""
+    renamed = {"levelname": "level", "name": "logger"}
+    formatters = {
+        "json": JsonFormatter(["levelname", "name", "message"], rename_fields=renamed, timestamp=True),
+        "text": _OneLine("%(asctime)s %(levelname)s %(message)s"),
+        "plain": _OneLine("%(message)s"),
+    }
+    handler = logging.StreamHandler()
+    handler.addFilter(_add_export_id)
+    handler.setFormatter(formatters[style])
+    # Libraries stay at warnings: httpx would log URLs, which may hold secrets.
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("pressrun").setLevel(level)
+    # Our own line says why an activity failed, and the SDK's repeats it with a traceback.
+    logging.getLogger("temporalio.activity").setLevel(logging.ERROR)

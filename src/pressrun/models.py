@@ -1,0 +1,112 @@
+"""What callers see of an export: its status and its events."""
+
+from datetime import datetime
+from typing import Any, ClassVar, Literal
+
+import msgspec
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+State = Literal["queued", "preparing", "rendering", "merging", "done", "failed", "cancelled"]
+Stage = Literal["preparing", "rendering", "merging", "publishing"]
+
+_LEFT_OUT: Any = Field(default=None, exclude_if=lambda value: value is None)
+
+
+class CamelModel(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True)
+
+
+class Status(CamelModel):
+    """The latest attempt of an export. In JSON, the fields that do not apply yet are left out."""
+
+    id: str
+    report: str
+    title: str
+    reference: str | None
+    state: State
+    attempt: int
+    completed: int
+    total: int
+    created_at: datetime
+    events_url: str
+    warnings: list[str]
+    temporal_url: str | None = _LEFT_OUT
+
+    elapsed_millis: int | None = _LEFT_OUT
+    expires_at: datetime | None = _LEFT_OUT
+    charts_drawn: int | None = _LEFT_OUT
+    charts_reused: int | None = _LEFT_OUT
+    sections_printed: int | None = _LEFT_OUT
+    sections_reused: int | None = _LEFT_OUT
+
+    download_url: str | None = _LEFT_OUT
+    filename: str | None = _LEFT_OUT
+    bytes: int | None = _LEFT_OUT
+    pages: int | None = _LEFT_OUT
+
+    reason: str | None = _LEFT_OUT
+    stage: Stage | None = _LEFT_OUT
+
+    @property
+    def ended(self) -> bool:
+        return self.state in ("done", "failed", "cancelled")
+
+
+class StatusPage(CamelModel):
+    items: list[Status]
+    next_cursor: str | None
+
+
+class ReportInfo(CamelModel):
+    name: str
+    # Whether it takes CSV, TSV and XLSX as well as JSON, and whether it can be split.
+    table: bool = False
+    splittable: bool = False
+    # Why the report cannot be used as it stands.
+    error: str | None = None
+
+
+class _Event(msgspec.Struct, frozen=True, rename="camel"):
+    name: ClassVar[str]
+    # Opaque. Give it to `Job.events(after=...)` to go on from here.
+    id: str
+
+
+class Queued(_Event, frozen=True):
+    name = "queued"
+    job_id: str
+    sections: int
+
+
+class Preparing(_Event, frozen=True):
+    name = "preparing"
+    completed: int
+    total: int
+
+
+class Rendering(_Event, frozen=True):
+    name = "rendering"
+    completed: int
+    total: int
+    section: str
+
+
+class Merging(_Event, frozen=True):
+    name = "merging"
+    sections: int
+
+
+class Done(_Event, frozen=True):
+    name = "done"
+    download_url: str
+    bytes: int
+    elapsed_millis: int
+
+
+class Failed(_Event, frozen=True):
+    name = "failed"
+    reason: str
+
+
+Event = Queued | Preparing | Rendering | Merging | Done | Failed

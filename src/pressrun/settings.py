@@ -1,0 +1,141 @@
+"""Settings, read from `PRESSRUN_*` environment variables. docs/settings.md describes each."""
+
+import base64
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import platformdirs
+from pydantic import (
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    PositiveInt,
+    Secret,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from pressrun.errors import InvalidInput
+from pressrun.reports.limits import Limits
+
+_TEN_YEARS = 10 * 366 * 86400
+_MEGABYTE = 2**20
+
+
+def _split_commas(value: object) -> object:
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+def usable_cores() -> int:
+    """The cores that this process may use, within a container's CPU limit too."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    try:
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        return min(cores, -(-int(quota) // int(period)))
+    except (OSError, ValueError):
+        return cores
+
+
+Seconds = Annotated[float, Field(gt=0, le=_TEN_YEARS)]
+Names = Annotated[list[str], NoDecode, BeforeValidator(_split_commas)]
+Secrets = Annotated[list[SecretStr], NoDecode, BeforeValidator(_split_commas)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="PRESSRUN_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("pressrun"))
+    store: str | None = None
+    reports: Path | None = None
+    queue_prefix: str = "pressrun"
+    temporal_ui_url: HttpUrl | None = None
+
+    gotenberg_url: Secret[HttpUrl] | None = None
+    chromium: str | None = None
+    chromium_sandbox: bool | None = None
+    cores: PositiveInt = Field(default_factory=usable_cores)
+    print_slots: PositiveInt | None = None
+    drain_timeout: Seconds = 25
+
+    concurrency: PositiveInt = 4
+    max_concurrency: PositiveInt = 64
+    timeout: Seconds = 3600
+    max_timeout: Seconds = 21600
+    retention: Seconds = 86400
+    max_retention: Seconds = 366 * 86400
+    cache_retention: Seconds = 86400
+    cleanup_interval: Seconds = 60
+    heartbeat: Seconds = 5
+
+    combined_max_sections: PositiveInt = 200
+    combined_max_concurrency: PositiveInt = 8
+    combined_timeout: Seconds = 120
+    combined_retention: Seconds = 900
+
+    max_body: PositiveInt = 256 * _MEGABYTE
+    max_json_depth: Annotated[int, Field(gt=0, le=400)] = 64
+    max_sections: PositiveInt = 50_000
+    max_section_size: PositiveInt = 32 * _MEGABYTE
+    max_memory: PositiveInt = 3072 * _MEGABYTE
+    template_timeout: Seconds = 60
+    print_timeout: Seconds = 120
+
+    webhook_url: Secret[HttpUrl] | None = None
+    webhook_secret: SecretStr | None = None
+    public_url: HttpUrl = HttpUrl("http://127.0.0.1:8080")
+
+    api_keys: Secrets = Field(default_factory=list)
+    secret: SecretStr | None = None
+    link_lifetime: Seconds = 21600
+    cors_origins: Names = Field(default_factory=list)
+    allowed_hosts: Names = Field(default_factory=list)
+    allow_unauthenticated: bool = False
+
+    log_format: Literal["json", "text"] | None = None
+    metrics_host: str = "127.0.0.1"
+    metrics_port: Annotated[int, Field(gt=0, lt=65536)] | None = None
+
+    @field_validator("webhook_secret")
+    @classmethod
+    def _is_base64(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret:
+            encoded = secret.get_secret_value().removeprefix("whsec_")
+            try:
+                base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
+            except ValueError:
+                raise ValueError('must be base64, as from: echo "whsec_$(openssl rand -base64 32)"') from None
+        return secret
+
+    @model_validator(mode="after")
+    def _secrets_are_present(self) -> Self:
+        if self.api_keys and not self.secret:
+            raise ValueError("PRESSRUN_SECRET is required with PRESSRUN_API_KEYS: it signs links")
+        if self.webhook_url and not self.webhook_secret:
+            raise ValueError("PRESSRUN_WEBHOOK_SECRET is required with PRESSRUN_WEBHOOK_URL")
+        return self
+
+    @property
+    def store_location(self) -> str:
+        location = self.store or str(self.home / "store")
+        return location if "://" in location else str(Path(location).expanduser().absolute())
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.max_json_depth, self.max_sections, self.max_section_size, self.template_timeout)
+
+
+def load_settings(**overrides: Any) -> Settings:
+    try:
+        return Settings(**overrides)
+    except ValidationError as error:
+        # Pydantic's own text would repeat the value, which may be a secret.
+        faults = [
+            (f"PRESSRUN_{str(fault['loc'][0]).upper()}: " if fault["loc"] else "")
+            + fault["msg"].removeprefix("Value error, ")
+            for fault in error.errors()
+        ]
+        raise InvalidInput("; ".join(faults)) from None
