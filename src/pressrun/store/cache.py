@@ -1,0 +1,83 @@
+"""Finished charts and sections, stored under a hash of all that shapes them.
+
+The one mechanism behind crash recovery, retry and re-export.
+"""
+
+import hashlib
+import secrets
+import time
+from collections.abc import Sequence
+
+import msgspec
+
+from pressrun.store import keys
+from pressrun.store.base import Store
+from pressrun.store.formats import Expiry
+
+# Raise this whenever the same inputs would give another entry.
+_VERSION = 1
+_CHECKSUM_BYTES = 32
+
+
+class Entry(msgspec.Struct, frozen=True):
+    payload: bytes
+    facts: bytes
+    # Which attempt made it and for what, so that work recovered after a crash is not counted as reused.
+    maker: str
+    expires_at: float
+
+
+class Cache:
+    """One attempt's view of the cache. Blocking, like the store."""
+
+    def __init__(self, store: Store, export_id: str, attempt: int, *, shared: bool, retention: float) -> None:
+        self._store = store
+        self._export_id = export_id
+        self._attempt = attempt
+        self._shared = shared
+        self._retention = retention
+
+    def key(self, *inputs: str | bytes) -> str:
+        digest = hashlib.sha256(msgspec.msgpack.encode((_VERSION, *inputs))).hexdigest()
+        if self._shared:
+            return f"{keys.SHARED_CACHE}{digest[:2]}/{digest[2:]}"
+        return keys.private_cache(self._export_id) + digest
+
+    def maker(self, purpose: object = "") -> str:
+        return f"{self._export_id}/{self._attempt}/{purpose}"
+
+    def read(self, key: str) -> Entry | None:
+        """None if it is absent or damaged."""
+        stored = self._store.get(key) or b""
+        body = memoryview(stored)[_CHECKSUM_BYTES:]
+        if stored[:_CHECKSUM_BYTES] != _checksum(key, body):
+            return None
+        return msgspec.msgpack.decode(body, type=Entry)
+
+    def reusable(self, key: str) -> Entry | None:
+        entry = self.read(key)
+        if entry and self._shared and entry.expires_at < time.time() and not self.made_here(entry):
+            return None
+        return entry
+
+    def made_here(self, entry: Entry) -> bool:
+        return entry.maker.startswith(self.maker())
+
+    def will_write(self, cache_keys: Sequence[str]) -> None:
+        """Call before writing, so that no crash leaves an entry that never expires."""
+        if cache_keys and self._shared:
+            reminder = Expiry(export_id=self._export_id, attempt=self._attempt, cache_keys=list(cache_keys))
+            key = keys.expiry(time.time() + self._retention, f"cache-{secrets.token_hex(8)}")
+            self._store.put(key, msgspec.json.encode(reminder))
+
+    def write(self, key: str, payload: bytes, facts: bytes, purpose: object) -> Entry:
+        entry = Entry(payload, facts, self.maker(purpose), time.time() + self._retention)
+        body = msgspec.msgpack.encode(entry)
+        self._store.put(key, _checksum(key, body) + body, durable=False)
+        return entry
+
+
+def _checksum(key: str, body: bytes | memoryview) -> bytes:
+    checksum = hashlib.sha256(key.encode())
+    checksum.update(body)
+    return checksum.digest()

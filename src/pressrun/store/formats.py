@@ -1,0 +1,101 @@
+"""The facts that the store keeps about an export. Add fields only with defaults: old files must open."""
+
+from typing import Literal, TypeVar
+
+import msgspec
+
+from pressrun.errors import Unavailable
+from pressrun.progress import Progress, Result, Tally
+
+VERSION = 1
+
+
+class Stored(msgspec.Struct, frozen=True, kw_only=True):
+    version: int = VERSION
+
+
+class Request(msgspec.Struct, frozen=True, kw_only=True):
+    """What was asked for. Every attempt of an export has the same."""
+
+    report: str
+    # Set where the report was given as a folder, not by name.
+    folder: str | None
+    data_name: str
+    concurrency: int
+    timeout: float
+    retention: float
+    reuse: bool
+    split: bool
+    reference: str | None
+    # Tells a repeat of the request from another one with the same idempotency key.
+    fingerprint: str
+    created_at: float
+
+
+class Outline(msgspec.Struct, frozen=True, kw_only=True):
+    """An attempt's plan in brief."""
+
+    # Digests of stored inputs: the whole plan, and the data as it was sent.
+    plan: str
+    data: str
+    title: str
+    filename: str
+    sections: int
+    contents: int
+    charts: int
+    documents: int
+
+
+class Manifest(Stored, frozen=True, kw_only=True):
+    """Begins an attempt."""
+
+    id: str
+    attempt: int
+    request: Request
+    outline: Outline
+    accepted_at: float
+    # Which Temporal runs it. Several may share a store, and one knows nothing of another's workflows.
+    cluster: str
+
+    @property
+    def deadline(self) -> float:
+        return self.accepted_at + self.request.timeout
+
+
+class Record(Stored, frozen=True, kw_only=True):
+    """Ends an attempt."""
+
+    state: Literal["done", "failed", "cancelled"]
+    ended_at: float
+    expires_at: float
+    progress: Progress
+    charts: Tally = msgspec.field(default_factory=Tally)
+    sections: Tally = msgspec.field(default_factory=Tally)
+    warnings: list[str] = []
+    result: Result | None = None
+    reason: str | None = None
+    stage: str | None = None
+
+
+class Tombstone(Stored, frozen=True, kw_only=True):
+    expires_at: float
+
+
+class Expiry(Stored, frozen=True, kw_only=True):
+    """A reminder for the sweep: of some cache entries that an attempt wrote, or else of a whole export."""
+
+    export_id: str
+    attempt: int = 0
+    cache_keys: list[str] = []
+
+
+Kind = TypeVar("Kind", bound=Stored)
+
+
+def decode(content: bytes, kind: type[Kind]) -> Kind:
+    version = msgspec.json.decode(content, type=Stored).version
+    if version > VERSION:
+        raise Unavailable(
+            f"the store (PRESSRUN_STORE) holds format {version}, from a newer Pressrun: upgrade"
+        )
+    return msgspec.json.decode(content, type=kind)

@@ -1,0 +1,79 @@
+"""The layout of the store. docs/architecture.md has it as a table."""
+
+import hashlib
+
+INDEX = "index/"
+RUNNING = "running/"
+EXPIRY = "expiry/"
+SHARED_CACHE = "cache/"
+
+_LAST_MICROSECOND = 10**16 - 1
+
+
+def export(export_id: str) -> str:
+    return f"exports/{export_id}/"
+
+
+def attempts(export_id: str) -> str:
+    return f"{export(export_id)}attempts/"
+
+
+def manifest(export_id: str, attempt: int) -> str:
+    return f"{attempts(export_id)}{attempt:06}.manifest.json"
+
+
+def record(export_id: str, attempt: int) -> str:
+    return f"{attempts(export_id)}{attempt:06}.record.json"
+
+
+def tombstone(export_id: str) -> str:
+    return f"{attempts(export_id)}deleted.json"
+
+
+def input_blob(export_id: str, digest: str) -> str:
+    return f"{export(export_id)}input/{digest}"
+
+
+def work(export_id: str, attempt: int) -> str:
+    return f"{export(export_id)}work/{attempt}/"
+
+
+def results(export_id: str, attempt: int) -> str:
+    return f"{export(export_id)}results/{attempt}/"
+
+
+def private_cache(export_id: str) -> str:
+    return f"{export(export_id)}cache/"
+
+
+def running(export_id: str, attempt: int) -> str:
+    return f"{RUNNING}{export_id}.{attempt}"
+
+
+def attempt_of_running(key: str) -> tuple[str, int]:
+    export_id, _, attempt = key.removeprefix(RUNNING).partition(".")
+    return export_id, int(attempt)
+
+
+def references(reference: str) -> str:
+    return f"references/{hashlib.sha256(reference.encode()).hexdigest()}/"
+
+
+def newest_first(prefix: str, created_at: float, export_id: str) -> str:
+    countdown = f"{_LAST_MICROSECOND - round(created_at * 1e6):016}"
+    # Folders of about 17 minutes, so that a folder store need not sort every name to list a few.
+    return f"{prefix}{countdown[:7]}/{countdown[7:]}.{export_id}"
+
+
+def id_of_marker(key: str) -> str:
+    return key.rpartition(".")[2]
+
+
+def expiry(when: float, name: str) -> str:
+    """Sorts by time, so that a sweep reads only what is due."""
+    millis = f"{int(when * 1000) + 1:013}"
+    return f"{EXPIRY}{millis[:7]}/{millis[7:]}.{name}"
+
+
+def time_of_expiry(key: str) -> float:
+    return int(key.removeprefix(EXPIRY).partition(".")[0].replace("/", "")) / 1000
