@@ -1,0 +1,52 @@
+"""Takes the lists that sections repeat over out of the data, and puts them back."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pressrun.reports.sandbox import PartialData
+
+Data = dict[str, Any]
+
+
+def list_at(data: Data, path: str) -> list[Any]:
+    """Raises ValueError, saying what is there instead."""
+    value: Any = data
+    for key in path.split("."):
+        if not isinstance(value, dict) or key not in value:
+            hint = " (leave out `data.`)" if path.startswith("data.") else ""
+            raise ValueError(f"the data has no `{path}`{hint}")
+        value = value[key]
+    if not isinstance(value, list):
+        kind = {dict: "an object", str: "text", bool: "true or false", type(None): "null"}
+        raise ValueError(f"`{path}` in the data is {kind.get(type(value), 'a number')}, not a list")
+    return value
+
+
+def with_list(data: Data, path: str, items: list[Any]) -> Data:
+    key, _, rest = path.partition(".")
+    return {**data, key: with_list(data[key], rest, items) if rest else items}
+
+
+def without_lists(data: Data, paths: Iterable[str], *, split: bool) -> Data:
+    """A copy in which a template that reaches for one of the lists is told why it is not there."""
+    advice = (
+        "in a split export no section can read data.{}, so that no PDF shows another item's data: "
+        "use `item`, or mark the section `split = false`"
+        if split
+        else "repeated sections and the overlay cannot read data.{}: use `item`, or put totals beside it"
+    )
+    for path in paths:
+        data = _without(data, path, advice.format(path))
+    return data
+
+
+def _without(data: Data, path: str, reason: str) -> PartialData:
+    key, _, rest = path.partition(".")
+    copy = PartialData(data)
+    copy.withheld = dict(data.withheld) if isinstance(data, PartialData) else {}
+    if rest:
+        copy[key] = _without(data[key], rest, reason)
+    else:
+        copy.pop(key, None)
+        copy.withheld[key] = reason
+    return copy

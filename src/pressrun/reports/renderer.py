@@ -1,0 +1,125 @@
+"""Renders the sections, chart rows and overlay of one plan, giving each the data that it may see."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import groupby
+from typing import Any
+
+from markupsafe import Markup
+
+from pressrun.errors import InvalidInput, ReportError
+from pressrun.reports.assets import Assets
+from pressrun.reports.data import decode_json, encode_json
+from pressrun.reports.definition import FILE, Definition
+from pressrun.reports.layout import OverlayPage
+from pressrun.reports.lists import Data, with_list, without_lists
+from pressrun.reports.markup import Marked, mark_up
+from pressrun.reports.overlay import Fragment, sheets
+from pressrun.reports.plan import Plan, Section, Span
+from pressrun.reports.templates import Templates
+
+
+class Renderer:
+    def __init__(
+        self,
+        plan: Plan,
+        definition: Definition,
+        templates: Templates,
+        assets: Assets,
+        shared: bytes,
+        read_items: Callable[[Span], bytes],
+    ) -> None:
+        self._plan = plan
+        self._definition = definition
+        self._templates = templates
+        self._assets = assets
+        self._shared_json = shared
+        self._read_items = read_items
+        self._shared: Data | None = None
+
+    def chart(self, place: int, name: str) -> tuple[bytes, bytes]:
+        """A chart's spec and rows, as JSON."""
+        section = self._plan.sections[place]
+        chart = self._definition.sections[section.rule].charts[name]
+        with self._working_on(f'chart "{name}" of {section.label}'):
+            names = self._names(section)
+            rows = self._templates.value(chart.data, f"{FILE}, data", section.locale, names, _rows_as_json)
+            return self._assets.read(chart.spec), rows
+
+    def section(self, place: int, charts: Mapping[str, str], contents: list[dict[str, Any]]) -> Marked:
+        section = self._plan.sections[place]
+        rule = self._definition.sections[section.rule]
+        with self._working_on(section.label):
+            names = self._names(section)
+            names["charts"] = {name: Markup(svg) for name, svg in charts.items()}
+            if rule.contents:
+                names["contents"] = contents
+            html = self._templates.html(rule.template or "", section.locale, names)
+            return mark_up(
+                html, self._assets, locale=section.locale, scripts=rule.scripts, outline=rule.outline
+            )
+
+    def bound_pdf(self, place: int) -> tuple[str, bytes] | None:
+        """The name and content of the PDF that a section binds in, if it is that kind."""
+        section = self._plan.sections[place]
+        source = self._definition.sections[section.rule].pdf
+        if source is None:
+            return None
+        with self._working_on(section.label):
+            path = self._templates.text(source, f"{FILE}, pdf", section.locale, self._names(section))
+            return path, self._assets.read(path)
+
+    def overlay(self, pages: Iterable[OverlayPage], total: int) -> list[tuple[Marked, list[int]]]:
+        """Sheets to print, each with the pages of the document (from 0) that it covers."""
+        fragments = list(self._overlay_fragments(pages, total))
+        with self._working_on("the overlay"):
+            return [
+                (mark_up(html, self._assets, locale=fragments[0].locale), covered)
+                for html, covered in sheets(fragments)
+            ]
+
+    def _overlay_fragments(self, pages: Iterable[OverlayPage], total: int) -> Iterator[Fragment]:
+        for place, own_pages in groupby(pages, lambda page: page.place):
+            section = self._plan.sections[place]
+            with self._working_on(f"the overlay of {section.label}"):
+                names = {"data": self._shared_data(), "item": self._item(section), "section": section.title}
+                for page in own_pages:
+                    names.update(page=page.page, pages=total)
+                    names.update(section_page=page.section_page, section_pages=page.section_pages)
+                    html = self._templates.html(self._definition.overlay or "", section.locale, names)
+                    yield Fragment(page.page - 1, page.size, section.locale, html)
+
+    def _names(self, section: Section) -> dict[str, Any]:
+        data = self._shared_data()
+        if section.index:
+            return {"data": data, "item": self._item(section), "index": section.index}
+        if not self._plan.split:
+            for path, span in self._plan.lists.items():
+                data = with_list(data, path, decode_json(self._read_items(span)))
+        return {"data": data}
+
+    def _item(self, section: Section) -> Any:
+        return section.item and decode_json(self._read_items(section.item))
+
+    def _shared_data(self) -> Data:
+        if self._shared is None:
+            self._shared = without_lists(
+                decode_json(self._shared_json), self._plan.lists, split=self._plan.split
+            )
+        return self._shared
+
+    @contextmanager
+    def _working_on(self, label: str) -> Iterator[None]:
+        try:
+            yield
+        except (ReportError, InvalidInput) as error:
+            raise ReportError(f"{label}: {error}") from None
+        finally:
+            if self._templates.take_mutated():
+                self._shared = None
+
+
+def _rows_as_json(rows: Any) -> bytes:
+    if isinstance(rows, str | dict) or not isinstance(rows, Iterable):
+        raise ValueError("it must give a list of rows")
+    return encode_json(list(rows))

@@ -1,0 +1,101 @@
+"""The Jinja environment that templates run in: sandboxed, strict, and exact about decimals."""
+
+from collections.abc import Callable
+from decimal import ROUND_HALF_UP, Decimal
+from types import BuiltinMethodType
+from typing import Any
+
+from jinja2 import FunctionLoader, StrictUndefined, UndefinedError, nodes
+from jinja2.compiler import CodeGenerator, Frame
+from jinja2.filters import do_round
+from jinja2.runtime import Context
+from jinja2.sandbox import SandboxedEnvironment, modifies_known_mutable
+
+from pressrun.reports.data import encode_json
+from pressrun.reports.filters import locale_filters
+from pressrun.reports.user_text import markdown, rich_text
+
+
+class PartialData(dict[str, Any]):
+    """Data that lacks some lists, and can say why."""
+
+    withheld: dict[str, str]
+
+
+class _DecimalLiterals(CodeGenerator):
+    def visit_Const(self, node: nodes.Const, frame: Frame) -> None:
+        if isinstance(node.value, float):
+            self.write(f"environment.decimal({repr(node.value)!r})")
+        else:
+            super().visit_Const(node, frame)
+
+
+class Sandbox(SandboxedEnvironment):
+    code_generator_class = _DecimalLiterals
+    intercepted_binops = frozenset(["+", "-", "*", "/", "//", "%", "**"])
+    decimal = Decimal
+
+    def __init__(self, read: Callable[[str], str | None], locale: str, *, html: bool) -> None:
+        def load(name: str) -> tuple[str, str, None] | None:
+            source = read(name)
+            return None if source is None else (source, name, None)
+
+        super().__init__(
+            loader=FunctionLoader(load),
+            autoescape=html,
+            undefined=StrictUndefined,
+            finalize=_printable,
+            # Folding constants would do it in floating point.
+            optimized=False,
+            auto_reload=False,
+            extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"],
+        )
+        self.filters.update(locale_filters(locale), markdown=markdown, rich_text=rich_text, round=_round)
+        self.policies["json.dumps_function"] = lambda value, **_: encode_json(value).decode()
+        # Set when a template may have changed a list or a dict, which other sections must not see.
+        self.mutated = False
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        if isinstance(obj, dict):
+            if attribute in obj:
+                return obj[attribute]
+            if isinstance(obj, PartialData) and attribute in obj.withheld:
+                return self.undefined(hint=obj.withheld[attribute])
+        return super().getattr(obj, attribute)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        if isinstance(obj, PartialData) and isinstance(argument, str):
+            return self.getattr(obj, argument)
+        return super().getitem(obj, argument)
+
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        if isinstance(obj, list | dict) and modifies_known_mutable(obj, attr):
+            self.mutated = True
+        return super().is_safe_attribute(obj, attr, value)
+
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        # Dividing two integers still gives a float, which Python will not mix with a decimal.
+        if type(left) is float and type(right) is Decimal:
+            left = Decimal(repr(left))
+        elif type(right) is float and type(left) is Decimal:
+            right = Decimal(repr(right))
+        return self.binop_table[operator](left, right)
+
+
+def _printable(value: object) -> object:
+    kind = type(value)
+    if kind is str:
+        return value
+    if value is None:
+        return ""
+    if kind is Decimal:
+        return f"{value:f}"
+    if isinstance(value, BuiltinMethodType):
+        raise UndefinedError(f"the data has no key '{value.__name__}'")
+    return value
+
+
+def _round(value: Any, precision: int = 0, method: Any = "common") -> Any:
+    if method == "common" and isinstance(value, Decimal):
+        return value.quantize(Decimal(1).scaleb(-precision), ROUND_HALF_UP)
+    return do_round(value, precision, method)

@@ -1,0 +1,55 @@
+"""Checks data against a report's JSON Schema."""
+
+from decimal import Decimal
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
+from jsonschema.protocols import Validator
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from pressrun.errors import InvalidInput
+from pressrun.reports.data import encode_json, parse_json
+from pressrun.reports.snapshot import Snapshot, normal_path
+
+_MOST_FAULTS = 20
+
+
+def check_schema(data: dict[str, Any], data_name: str, snapshot: Snapshot, path: str) -> None:
+    validator = _validator(snapshot.files[normal_path(path)], path)
+    try:
+        faults = [_describe(fault) for fault in islice(validator.iter_errors(data), _MOST_FAULTS + 1)]
+    except Unresolvable as error:
+        raise InvalidInput(f"{path}: $ref may only point inside the schema, not to {error.ref}") from None
+    if faults:
+        more = "; and more" if len(faults) > _MOST_FAULTS else ""
+        raise InvalidInput(f"{data_name} does not meet {path}: {'; '.join(faults[:_MOST_FAULTS])}{more}")
+
+
+@lru_cache(maxsize=16)
+def _validator(content: bytes, path: str) -> Validator:
+    schema = parse_json(content, path)
+    base = validators.validator_for(schema if isinstance(schema, dict) else {}, Draft202012Validator)
+    try:
+        base.check_schema(schema)
+    except SchemaError as error:
+        raise InvalidInput(f"{path} is not a valid JSON Schema: {error.json_path}: {error.message}") from None
+    types = base.TYPE_CHECKER.redefine("integer", _is_integer)
+    # An empty registry, because the default one fetches remote references.
+    validator: Validator = validators.extend(base, type_checker=types)(  # type: ignore[no-untyped-call]
+        schema, registry=Registry(), format_checker=base.FORMAT_CHECKER
+    )
+    return validator
+
+
+def _is_integer(_: object, value: object) -> bool:
+    return type(value) is int or (isinstance(value, Decimal) and value == value.to_integral_value())
+
+
+def _describe(fault: ValidationError) -> str:
+    # The message begins with the whole offending value, which may be megabytes long.
+    shown = encode_json(fault.instance).decode()
+    message = fault.message.replace(repr(fault.instance), shown if len(shown) < 60 else "the value")
+    return f"{fault.json_path.replace('$', 'data', 1)}: {message[:200]}"

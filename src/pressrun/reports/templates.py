@@ -1,0 +1,121 @@
+"""Renders a report's templates, titles and expressions, and says where one went wrong."""
+
+import signal
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from decimal import DecimalException
+from functools import lru_cache
+from typing import Any, NoReturn
+
+from jinja2 import Template, TemplateError, TemplateNotFound, TemplateSyntaxError, Undefined
+
+from pressrun.errors import InvalidInput, ReportError
+from pressrun.reports.limits import Limits
+from pressrun.reports.sandbox import Sandbox
+from pressrun.reports.snapshot import Snapshot
+
+Names = Mapping[str, Any]
+
+
+class Templates:
+    """Use it on the main thread, where its time limit can interrupt a template."""
+
+    def __init__(self, snapshot: Snapshot, limits: Limits) -> None:
+        self._snapshot = snapshot
+        self._limits = limits
+        self._sandboxes: dict[tuple[str, bool], Sandbox] = {}
+        self._text_template = lru_cache(maxsize=1024)(self._compile_text)
+        self._expression = lru_cache(maxsize=1024)(self._compile_expression)
+
+    def html(self, path: str, locale: str, names: Names) -> str:
+        with self._explained(path):
+            pieces, size = [], 0
+            for piece in self._sandbox(locale, html=True).get_template(path).generate(names):
+                pieces.append(piece)
+                size += len(piece)
+                if size > self._limits.section_bytes:
+                    limit = self._limits.section_bytes
+                    raise ValueError(f"it gives more than {limit} characters (PRESSRUN_MAX_SECTION_SIZE)")
+            return "".join(pieces)
+
+    def text(self, source: str, field: str, locale: str, names: Names) -> str:
+        """One line of plain text."""
+        if "{" in source:
+            with self._explained(field):
+                source = self._text_template(source, locale).render(names)
+        return " ".join("".join(" " if c < " " or "\x7f" <= c <= "\x9f" else c for c in source).split())
+
+    def value(self, source: str, field: str, locale: str, names: Names, convert: Callable[[Any], Any]) -> Any:
+        """An expression's value. `convert` runs inside the limits, since filters yield their rows lazily."""
+        with self._explained(field):
+            value = self._expression(source, locale)(names)
+            if isinstance(value, Undefined):
+                value._fail_with_undefined_error()
+            return convert(value)
+
+    def take_mutated(self) -> bool:
+        """Whether a template may have changed its data since the last call."""
+        mutated = any(sandbox.mutated for sandbox in self._sandboxes.values())
+        for sandbox in self._sandboxes.values():
+            sandbox.mutated = False
+        return mutated
+
+    def _sandbox(self, locale: str, *, html: bool) -> Sandbox:
+        if (locale, html) not in self._sandboxes:
+            self._sandboxes[locale, html] = Sandbox(self._snapshot.text, locale, html=html)
+        return self._sandboxes[locale, html]
+
+    def _compile_text(self, source: str, locale: str) -> Template:
+        return self._sandbox(locale, html=False).from_string(source)
+
+    def _compile_expression(self, source: str, locale: str) -> Callable[[Names], Any]:
+        return self._sandbox(locale, html=False).compile_expression(source, undefined_to_none=False)
+
+    @contextmanager
+    def _explained(self, place: str) -> Iterator[None]:
+        seconds = self._limits.template_seconds
+
+        def interrupt(*_: object) -> NoReturn:
+            raise TimeoutError(f"still running after {seconds:g} s (PRESSRUN_TEMPLATE_TIMEOUT)")
+
+        # CPU time, so that a busy or paused machine does not fail a sound template. The timer repeats,
+        # because some filters swallow exceptions.
+        signal.signal(signal.SIGVTALRM, interrupt)
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 0.1)
+        try:
+            try:
+                yield
+            finally:
+                signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        except MemoryError:
+            raise ReportError(f"{place}: it needs too much memory (PRESSRUN_MAX_MEMORY)") from None
+        except Exception as error:
+            raise ReportError(f"{self._line_of(error) or place}: {_cause(error)}") from None
+
+    def _line_of(self, error: Exception) -> str | None:
+        if isinstance(error, TemplateSyntaxError) and error.name:
+            return f"{error.name}, line {error.lineno}"
+        # Jinja rewrites the traceback so that its frames name template files and lines.
+        lines = [
+            f"{frame.f_code.co_filename}, line {line}"
+            for frame, line in traceback.walk_tb(error.__traceback__)
+            if "__jinja_exception__" in frame.f_globals and frame.f_code.co_filename[0] != "<"
+        ]
+        return lines[-1] if lines else None
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, TemplateNotFound):
+        return f"there is no template {error.name} in the report's folder"
+    if isinstance(error, ZeroDivisionError):
+        return "division by zero"
+    if isinstance(error, DecimalException):
+        return "a calculation has no valid result"
+    if isinstance(error, TemplateError):
+        return (
+            (error.message or "")
+            .replace("'dict object' has no attribute", "the data has no key")
+            .replace(f"'{__package__}.sandbox.PartialData object' has no attribute", "the data has no key")
+        )
+    return str(error) if isinstance(error, InvalidInput | ValueError | OSError) else repr(error)

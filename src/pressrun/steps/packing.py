@@ -1,0 +1,42 @@
+"""Packs the PDFs of a split export into a ZIP with an index."""
+
+import csv
+import io
+import tempfile
+import time
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from pressrun.progress import Result
+from pressrun.steps.site import Site, desk_at, store_at
+
+# A spreadsheet would run a cell that starts with one of these as a formula.
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+def pack_documents(site: Site, pdfs: Sequence[Result], key: str) -> Result:
+    store, documents = store_at(site.store), desk_at(site).plan.documents
+    index = io.StringIO()
+    # Quoted, so that a spreadsheet that splits at semicolons finds no cell inside a title.
+    rows = csv.writer(index, quoting=csv.QUOTE_NONNUMERIC)
+    index.write("index,title,file,pages\r\n")
+    with tempfile.TemporaryDirectory() as folder:
+        target = Path(folder, "packed.zip")
+        with zipfile.ZipFile(target, "w") as archive:
+            for document, pdf in zip(documents, pdfs, strict=True):
+                member = zipfile.ZipInfo(document.filename, time.gmtime()[:6])
+                member.file_size, member.external_attr = pdf.size, 0o644 << 16
+                with archive.open(member, "w") as packed:
+                    packed.writelines(store.read(pdf.key))
+                rows.writerow(
+                    [document.index, _as_text(document.title), _as_text(document.filename), pdf.pages]
+                )
+            # Without the byte order mark, Excel does not read it as UTF-8.
+            archive.writestr("index.csv", index.getvalue().encode("utf-8-sig"))
+        store.put_file(key, target)
+        return Result(key, target.stat().st_size, sum(pdf.pages for pdf in pdfs))
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell

@@ -1,0 +1,76 @@
+"""How a child process finds an attempt's inputs, and keeps them between calls."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+
+from pressrun.reports.assets import Assets
+from pressrun.reports.limits import Limits
+from pressrun.reports.plan import Plan, Span
+from pressrun.reports.renderer import Renderer
+from pressrun.reports.snapshot import Snapshot
+from pressrun.reports.templates import Templates
+from pressrun.store.cache import Cache
+from pressrun.store.inputs import Inputs
+from pressrun.store.opening import open_store
+
+store_at = cache(open_store)
+
+_READ_AHEAD_BYTES = 512 * 1024
+_MOST_REPORTS_KEPT = 4
+_reports: dict[tuple[str, Limits], tuple[Snapshot, Templates]] = {}
+
+
+@dataclass(frozen=True)
+class Site:
+    """All that a step needs to know of the attempt that it works for."""
+
+    store: str
+    export_id: str
+    attempt: int
+    plan: str
+    reuse: bool
+    cache_retention: float
+    limits: Limits
+
+    def cache(self) -> Cache:
+        store = store_at(self.store)
+        return Cache(store, self.export_id, self.attempt, shared=self.reuse, retention=self.cache_retention)
+
+
+class Desk:
+    """An attempt's inputs, loaded."""
+
+    def __init__(self, site: Site) -> None:
+        self._inputs = Inputs(store_at(site.store), site.export_id)
+        self.plan = Plan.decode(self._inputs.load(site.plan))
+        self._snapshot, self._templates = self._report(site.limits)
+        self.definition = self._snapshot.definition
+        self._items_start, self._items = 0, b""
+
+    @cached_property
+    def renderer(self) -> Renderer:
+        assets = Assets(self._snapshot, self.plan.files, self._inputs.load)
+        shared = self._inputs.load(self.plan.shared)
+        return Renderer(self.plan, self.definition, self._templates, assets, shared, self._read_items)
+
+    def _report(self, limits: Limits) -> tuple[Snapshot, Templates]:
+        """Exports of one report share its compiled templates."""
+        key = self.plan.snapshot, limits
+        if key not in _reports:
+            if len(_reports) == _MOST_REPORTS_KEPT:
+                del _reports[next(iter(_reports))]
+            snapshot = Snapshot.decode(self._inputs.load(self.plan.snapshot))
+            _reports[key] = snapshot, Templates(snapshot, limits)
+        return _reports[key]
+
+    def _read_items(self, span: Span) -> bytes:
+        start, stop = span
+        if stop - start > _READ_AHEAD_BYTES:
+            return self._inputs.load_part(self.plan.items, start, stop)
+        if not self._items_start <= start <= stop <= self._items_start + len(self._items):
+            self._items = self._inputs.load_part(self.plan.items, start, start + _READ_AHEAD_BYTES)
+            self._items_start = start
+        return self._items[start - self._items_start : stop - self._items_start]
+
+
+desk_at = lru_cache(maxsize=4)(Desk)
