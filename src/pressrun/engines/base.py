@@ -1,0 +1,40 @@
+"""What Pressrun needs of an engine, and what both engines share."""
+
+import json
+from importlib.resources import files
+from typing import Protocol
+
+from pressrun.errors import ReportError
+from pressrun.reports.page import Page
+
+# In inches, where the page's CSS says nothing: A4.
+PAPER_WIDTH, PAPER_HEIGHT, MARGIN = 210 / 25.4, 297 / 25.4, 0.4
+
+_SETTLE_JS = files(__package__).joinpath("settle.js").read_text()
+WATCH_SCRIPTS_JS = files(__package__).joinpath("watch_scripts.js").read_text()
+
+
+class Engine(Protocol):
+    name: str
+
+    async def version(self) -> str:
+        """Differs wherever the output may. Raises `Unavailable` if the engine cannot be used."""
+
+    async def print(self, page: Page, export_id: str) -> bytes:
+        """Raises `ReportError`, `Crashed` or `Unavailable`. Cancelling it stops the conversion."""
+
+    async def close(self) -> None: ...
+
+
+def too_slow(page: Page, seconds: float) -> ReportError:
+    hint = ": a script never ended, or window.pressrunReady never settled" if page.scripts else ""
+    return ReportError(f"still printing after {seconds:g} s (PRESSRUN_PRINT_TIMEOUT){hint}")
+
+
+def invocation(function: str, *arguments: object) -> str:
+    return f"({function})(...{json.dumps(arguments, ensure_ascii=False)})"
+
+
+def settling(page: Page) -> str:
+    """JavaScript that waits until the page can be printed, and gives its first problem if it has one."""
+    return invocation(_SETTLE_JS, page.web_fonts, page.scripts)
