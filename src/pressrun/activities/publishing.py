@@ -1,0 +1,91 @@
+"""The end of an attempt: its record, and the clean-up."""
+
+import asyncio
+import logging
+import time
+
+from temporalio import activity
+
+from pressrun import metrics
+from pressrun.activities.notes import document_notes
+from pressrun.concurrency import write_in_thread
+from pressrun.errors import NotFound
+from pressrun.exports.retention import Sweeper
+from pressrun.exports.status import failed_stage
+from pressrun.settings import Settings
+from pressrun.store.formats import Manifest, Record
+from pressrun.store.ledger import Ledger
+from pressrun.workflows.messages import AttemptKey, Outcome, Recorded, Stop
+
+log = logging.getLogger(__name__)
+
+_MOST_WARNINGS = 200
+_DELETED = Recorded(Stop(cancelled=True, reason="deleted"), notify=False)
+
+
+class PublishActivities:
+    def __init__(self, settings: Settings, ledger: Ledger, sweeper: Sweeper) -> None:
+        self._settings = settings
+        self._ledger = ledger
+        self._sweeper = sweeper
+
+    @activity.defn
+    async def write_record(self, outcome: Outcome) -> Recorded:
+        export_id, number = outcome.attempt.export_id, outcome.attempt.number
+        manifest = await asyncio.to_thread(self._ledger.manifest, export_id, number)
+        if manifest is None:
+            return _DELETED
+        record = await asyncio.to_thread(self._ledger.record, export_id, number)
+        if record is None:
+            try:
+                record = await self._write(manifest, outcome)
+            except NotFound:
+                return _DELETED
+        stop = None if record.state == "done" else Stop(record.state == "cancelled", record.reason or "")
+        return Recorded(stop, notify=self._settings.webhook_url is not None)
+
+    @activity.defn
+    async def clean_up(self, attempt: AttemptKey) -> None:
+        await write_in_thread(self._ledger.tidy, attempt.export_id, attempt.number)
+
+    @activity.defn
+    async def sweep(self, _: None) -> None:
+        await self._sweeper.sweep()
+
+    async def _write(self, manifest: Manifest, outcome: Outcome) -> Record:
+        stop, result = outcome.stop, outcome.result
+        if not stop and (
+            not result or await asyncio.to_thread(self._ledger.store.size, result.key) != result.size
+        ):
+            stop = Stop(
+                cancelled=False, reason="the finished file is missing from the store, or is incomplete"
+            )
+        if stop:
+            # Before the record, so that whoever hears of the failure finds nothing left behind.
+            await write_in_thread(self._ledger.discard_work, manifest.id, manifest.attempt)
+        warnings = [] if stop else await self._warnings(outcome.attempt)
+        now = time.time()
+        record = Record(
+            state="done" if not stop else "cancelled" if stop.cancelled else "failed",
+            ended_at=now,
+            expires_at=now + manifest.request.retention,
+            progress=outcome.progress,
+            charts=outcome.charts,
+            sections=outcome.sections,
+            warnings=warnings,
+            result=None if stop else result,
+            reason=stop.reason if stop else None,
+            stage=failed_stage(manifest, outcome.progress) if stop else None,
+        )
+        record = await write_in_thread(self._ledger.end, manifest, record)
+        metrics.observe_export(record.state, record.ended_at - manifest.accepted_at, outcome.stage_seconds)
+        log.info(
+            "export %s", record.state, extra={"report": manifest.request.report, "reason": record.reason}
+        )
+        return record
+
+    async def _warnings(self, attempt: AttemptKey) -> list[str]:
+        documents = await document_notes(self._ledger.store, attempt).read()
+        warnings = list(dict.fromkeys(warning for bound in documents.values() for warning in bound.warnings))
+        extra = len(warnings) - _MOST_WARNINGS
+        return warnings[:_MOST_WARNINGS] + [f"and {extra} more warnings"] * (extra > 0)

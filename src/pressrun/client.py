@@ -1,0 +1,155 @@
+"""Start, follow and fetch exports from Python. The HTTP routes and the command line call this too."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import get_args
+
+from pressrun.errors import InvalidInput, NotFound
+from pressrun.exports.job import File, Job
+from pressrun.exports.options import Data, Files, Options, check_count, check_text, make_order
+from pressrun.exports.services import Services, open_services
+from pressrun.models import (
+    Done,
+    Event,
+    Failed,
+    Merging,
+    Preparing,
+    Queued,
+    Rendering,
+    ReportInfo,
+    State,
+    Status,
+    StatusPage,
+)
+from pressrun.reports.catalog import SAMPLES, describe_reports, find_report
+from pressrun.reports.data import DataFile
+from pressrun.samples.combined import combined_data
+from pressrun.settings import Settings, load_settings
+from pressrun.steps.intake import Order
+
+__all__ = [
+    "DataFile",
+    "Done",
+    "Event",
+    "Failed",
+    "File",
+    "Job",
+    "Merging",
+    "Preparing",
+    "Press",
+    "Queued",
+    "Rendering",
+    "Status",
+    "connect",
+]
+
+_LONGEST_PAGE = 200
+
+
+@asynccontextmanager
+async def connect(settings: Settings | None = None, *, private: bool = False) -> AsyncIterator["Press"]:
+    """Use the Temporal at TEMPORAL_ADDRESS, or else a running `pressrun serve`, or else embed everything.
+
+    With `private`, a running `pressrun serve` is not used. Embedded exports end with the connection.
+    """
+    async with open_services(settings or load_settings(), "private" if private else "join") as services:
+        press = Press(services)
+        try:
+            yield press
+        finally:
+            await press.close()
+
+
+class Press:
+    def __init__(self, services: Services) -> None:
+        self.services = services
+        self.settings = services.settings
+        self._tied: set[Job] = set()
+
+    async def start(
+        self,
+        report: str | Path,
+        data: Data,
+        *,
+        files: Files | None = None,
+        concurrency: int | None = None,
+        timeout: float | None = None,
+        retention: float | None = None,
+        reuse: bool = True,
+        reference: str | None = None,
+        split: bool = False,
+        idempotency_key: str | None = None,
+    ) -> Job:
+        """Check the request, store it and return. `report` is a name or a folder's Path."""
+        options = Options(concurrency, timeout, retention, reuse, reference)
+        options.check(self.settings)
+        order = await self._order(report, data, files, split)
+        return await self._accept(order, options, idempotency_key, by_name=isinstance(report, str))
+
+    async def start_combined(self, accounts: int | None = None, concurrency: int | None = None) -> Job:
+        """The sample combined report, always printed afresh. By default 12 accounts, 4 at a time."""
+        settings = self.settings
+        accounts = min(12, settings.combined_max_sections) if accounts is None else accounts
+        concurrency = min(4, settings.combined_max_concurrency) if concurrency is None else concurrency
+        check_count("accounts", accounts, settings.combined_max_sections)
+        check_count("concurrency", concurrency, settings.combined_max_concurrency)
+        order = await self._order(SAMPLES / "combined", await asyncio.to_thread(combined_data, accounts))
+        options = Options(concurrency, settings.combined_timeout, settings.combined_retention, reuse=False)
+        return await self._accept(order, options, None, by_name=False)
+
+    def get(self, export_id: str) -> Job:
+        """An unknown id raises `NotFound` when the job is used."""
+        return Job(str(export_id), self.services, self._tied)
+
+    async def latest(self, reference: str) -> Status:
+        """The last-started export with that reference that is done."""
+        check_text("reference", reference)
+        attempt = await asyncio.to_thread(self.services.ledger.latest_done, reference)
+        if attempt is None:
+            raise NotFound(f"no finished export has the reference {reference!r}")
+        return self.services.tracker.status_from(attempt)
+
+    async def reports(self) -> list[ReportInfo]:
+        return await asyncio.to_thread(describe_reports, self.settings.reports)
+
+    async def list(
+        self, *, state: State | None = None, limit: int = 50, cursor: str | None = None
+    ) -> StatusPage:
+        """Newest first."""
+        check_count("limit", limit, _LONGEST_PAGE)
+        if state is not None and state not in get_args(State):
+            raise InvalidInput(f"state must be one of {', '.join(get_args(State))}")
+        return await self.services.tracker.page(state, limit, cursor)
+
+    async def prepare(self, report: str | Path, data: Data, *, files: Files | None = None) -> int:
+        """Start drawing the charts ahead of any export. Returns how many there are."""
+        return await self.services.intake.prepare(await self._order(report, data, files))
+
+    async def preview(
+        self, report: str | Path, data: Data, section: int = 1, *, files: Files | None = None
+    ) -> str:
+        """Self-contained HTML of the export's section with that number, from 1."""
+        return await self.services.intake.preview(await self._order(report, data, files), section)
+
+    async def close(self) -> None:
+        # A loop that was left early closes its generator only later, which may be too late.
+        for job in tuple(self._tied):
+            await job.cancel_if_tied()
+
+    async def _order(
+        self, report: str | Path, data: Data, files: Files | None = None, split: bool = False
+    ) -> Order:
+        def read() -> Order:
+            folder = find_report(report, self.settings.reports)
+            name = report if isinstance(report, str) else folder.name
+            return make_order(name, folder, data, files, split, self.settings.max_body)
+
+        return await asyncio.to_thread(read)
+
+    async def _accept(self, order: Order, options: Options, key: str | None, *, by_name: bool) -> Job:
+        attempt = await self.services.intake.accept(order, options, key, by_name=by_name)
+        # A repeated request may find its export well under way.
+        first = None if key else self.services.tracker.status_from(attempt)
+        return Job(attempt.manifest.id, self.services, self._tied, first)

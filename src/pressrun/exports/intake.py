@@ -1,0 +1,157 @@
+"""Accepts exports, retries, and work ahead of an export."""
+
+import asyncio
+import logging
+import time
+import uuid
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from pressrun import metrics
+from pressrun.errors import Conflict, InvalidInput, ReportError, Unavailable
+from pressrun.exports.options import Options, check_text, fingerprint
+from pressrun.exports.runs import Runs
+from pressrun.reports.catalog import find_report
+from pressrun.reports.definition import FILE
+from pressrun.steps.drafts import preview_section
+from pressrun.steps.intake import Order, plan_draft, plan_export, plan_retry
+from pressrun.steps.workshop import Workshop
+from pressrun.store.formats import Manifest, Outline, Request
+from pressrun.store.ledger import Attempt, Ledger
+from pressrun.workflows.messages import AttemptKey
+
+log = logging.getLogger(__name__)
+
+# Never change it: the ids of idempotent exports derive from it.
+_KEY_NAMESPACE = uuid.UUID("6f0f5d0e-6c0b-4f6e-9d55-0c3b7a1e52a4")
+
+
+class Intake:
+    def __init__(
+        self, workshop: Workshop, ledger: Ledger, runs: Runs, preflight: Callable[[], Awaitable[None]]
+    ) -> None:
+        """`preflight` raises if an accepted export could not even begin."""
+        self._workshop = workshop
+        self._settings = workshop.settings
+        self._ledger = ledger
+        self._runs = runs
+        self._preflight = preflight
+        self._previews: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def accept(self, order: Order, options: Options, key: str | None, *, by_name: bool) -> Attempt:
+        check_text("the idempotency key", key)
+        export_id = str(uuid.uuid5(_KEY_NAMESPACE, key) if key else uuid.uuid4())
+        mark = await asyncio.to_thread(fingerprint, order, options) if key else ""
+        if key and (earlier := await self._repeat(export_id, mark)):
+            return earlier
+        await self._preflight()
+        settings = self._settings
+        arguments = settings.store_location, export_id, order, settings.limits
+        outline = await self._plan(self._workshop.render(FILE, plan_export, *arguments))
+        request = Request(
+            report=order.name,
+            folder=None if by_name else str(order.folder),
+            data_name=order.data.name,
+            concurrency=options.concurrency or settings.concurrency,
+            timeout=options.timeout or settings.timeout,
+            retention=options.retention or settings.retention,
+            reuse=options.reuse,
+            split=order.split,
+            reference=options.reference,
+            fingerprint=mark,
+            created_at=time.time(),
+        )
+        attempt = await self._begin(export_id, 1, request, outline) or await self._repeat(export_id, mark)
+        if attempt is None:
+            raise Conflict("an export with this idempotency key has just expired: send the request again")
+        return attempt
+
+    async def retry(self, earlier: Manifest) -> Attempt:
+        """`earlier` has failed or was cancelled."""
+        await self._preflight()
+        request, settings = earlier.request, self._settings
+        folder: Path | None
+        if request.folder is None:
+            folder = await asyncio.to_thread(find_report, request.report, settings.reports)
+        else:
+            # Another machine may not have the folder, and then the earlier attempt's copy serves.
+            folder = Path(request.folder) if Path(request.folder, FILE).is_file() else None
+        arguments = settings.store_location, earlier, folder, settings.limits
+        outline = await self._plan(self._workshop.render(FILE, plan_retry, *arguments))
+        await asyncio.to_thread(self._ledger.current, earlier.id)  # It may have expired meanwhile.
+        attempt = await self._begin(earlier.id, earlier.attempt + 1, request, outline)
+        if attempt is None:
+            raise Conflict("the export is already being retried")
+        return attempt
+
+    async def prepare(self, order: Order) -> int:
+        draft, outline = await self._draft(order)
+        if outline.charts:
+            await self._runs.prepare(draft, outline)
+        return outline.charts
+
+    async def preview(self, order: Order, section: int) -> str:
+        draft, outline = await self._draft(order)
+        if not 1 <= section <= outline.sections:
+            raise InvalidInput(f"section must be between 1 and {outline.sections}")
+        # One at a time, so that of identical calls only the first draws the section's charts.
+        async with self._previews.setdefault(outline.plan, asyncio.Lock()):
+            site = self._workshop.site(draft)
+            html = await self._workshop.render(f"section {section}", preview_section, site, section - 1)
+        if outline.charts:
+            await self._runs.prepare(draft, outline)
+        return html
+
+    async def _draft(self, order: Order) -> tuple[AttemptKey, Outline]:
+        arguments = self._settings.store_location, order, self._settings.limits
+        draft_id, outline = await self._workshop.render(FILE, plan_draft, *arguments)
+        return AttemptKey(draft_id, 0, outline.plan, reuse=True), outline
+
+    async def _plan(self, planning: Awaitable[Outline]) -> Outline:
+        try:
+            return await planning
+        except ReportError as error:
+            raise InvalidInput(str(error)) from None
+
+    async def _begin(self, export_id: str, number: int, request: Request, outline: Outline) -> Attempt | None:
+        manifest = Manifest(
+            id=export_id,
+            attempt=number,
+            request=request,
+            outline=outline,
+            accepted_at=time.time(),
+            cluster=self._runs.temporal.cluster,
+        )
+        if not await asyncio.to_thread(self._ledger.begin, manifest):
+            return None
+        try:
+            await asyncio.to_thread(self._ledger.index, manifest)
+            await self._runs.launch(manifest)
+        except Unavailable as error:
+            raise Unavailable(
+                f"{error}; export {export_id} is stored, and starts once that is mended"
+            ) from None
+        metrics.EXPORTS_ACCEPTED.inc()
+        log.info(
+            "export accepted", extra={"export_id": export_id, "report": request.report, "attempt": number}
+        )
+        return Attempt(manifest, None)
+
+    async def _repeat(self, export_id: str, mark: str) -> Attempt | None:
+        """The export that this idempotency key already has."""
+        attempt = await asyncio.to_thread(self._ledger.latest, export_id)
+        if attempt is None:
+            if await asyncio.to_thread(self._ledger.tombstone, export_id):
+                raise Conflict("the export with this idempotency key was deleted: use a new key")
+            return None
+        if attempt.expired:
+            await asyncio.to_thread(self._ledger.erase, export_id)
+            return None
+        if attempt.manifest.request.fingerprint != mark:
+            raise Conflict("this idempotency key was used with another request")
+        # The first request may have died before these.
+        await asyncio.to_thread(self._ledger.index, attempt.manifest)
+        if attempt.record is None:
+            await self._runs.resolve(attempt.manifest)
+        return attempt

@@ -1,0 +1,44 @@
+"""Links to an export. They are signed as they are sent, and never stored."""
+
+import hashlib
+from math import ceil
+
+from itsdangerous import BadData, URLSafeTimedSerializer
+
+from pressrun.models import Status
+from pressrun.settings import Settings
+
+_SHA256 = {"digest_method": hashlib.sha256}
+
+
+def events_path(export_id: str) -> str:
+    return f"/api/exports/{export_id}/events"
+
+
+def download_path(export_id: str) -> str:
+    return f"/api/exports/{export_id}/download"
+
+
+class Links:
+    def __init__(self, settings: Settings, *, absolute: bool = False) -> None:
+        self._base = str(settings.public_url).rstrip("/") if absolute else ""
+        self._lifetime = settings.link_lifetime
+        secret = settings.secret and settings.secret.get_secret_value()
+        self._signer = (
+            URLSafeTimedSerializer(secret, salt="pressrun-link", signer_kwargs=_SHA256) if secret else None
+        )
+
+    def to(self, path: str, export_id: str) -> str:
+        return self._base + path + (f"?token={self._signer.dumps(export_id)}" if self._signer else "")
+
+    def in_status(self, status: Status) -> Status:
+        download = status.download_url and self.to(status.download_url, status.id)
+        return status.model_copy(
+            update={"events_url": self.to(status.events_url, status.id), "download_url": download}
+        )
+
+    def opens(self, token: str, export_id: str) -> bool:
+        try:
+            return bool(self._signer and self._signer.loads(token, max_age=ceil(self._lifetime)) == export_id)
+        except BadData:
+            return False

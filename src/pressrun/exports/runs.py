@@ -1,0 +1,242 @@
+"""The workflow run behind each attempt: starting it, asking after it, and noticing when it is lost."""
+
+import asyncio
+import re
+import time
+from collections.abc import Awaitable
+from contextlib import suppress
+from datetime import timedelta
+from typing import TypeVar
+
+from temporalio.client import WorkflowExecutionDescription, WorkflowExecutionStatus, WorkflowFailureError
+from temporalio.common import (
+    SearchAttributeKey,
+    SearchAttributePair,
+    TypedSearchAttributes,
+    WorkflowIDConflictPolicy,
+    WorkflowIDReusePolicy,
+)
+from temporalio.exceptions import TerminatedError, WorkflowAlreadyStartedError
+from temporalio.service import RPCError, RPCStatusCode
+
+from pressrun import metrics
+from pressrun.errors import Conflict
+from pressrun.exports.status import failed_stage
+from pressrun.exports.temporal import Temporal
+from pressrun.progress import Progress
+from pressrun.settings import Settings
+from pressrun.store.formats import Manifest, Outline, Record
+from pressrun.store.ledger import Ledger
+from pressrun.workflows.export import ExportWorkflow
+from pressrun.workflows.messages import AttemptKey, ExportInput, Notice, PrepareInput, Queue
+from pressrun.workflows.notify import NotifyWorkflow
+from pressrun.workflows.prepare import PrepareWorkflow
+
+Answer = TypeVar("Answer")
+
+REPORT_ATTRIBUTE = SearchAttributeKey.for_keyword("PressrunReport")
+
+_QUERY_SECONDS = 1
+_ATTRIBUTE_RECHECK_SECONDS = 300
+_FOREIGN_GRACE_SECONDS = 60
+_CLOSING_SECONDS = 2
+
+
+class Runs:
+    def __init__(self, temporal: Temporal, ledger: Ledger, settings: Settings) -> None:
+        self.temporal = temporal
+        self._client = temporal.client
+        self._ledger = ledger
+        self._settings = settings
+        self._no_attribute_until = 0.0
+
+    async def launch(self, manifest: Manifest) -> None:
+        """Safe to repeat, and to race."""
+        async with self.temporal.reaching(10):
+            try:
+                await self._start(manifest)
+            except WorkflowAlreadyStartedError:
+                run = await self._describe(manifest.id)
+                if run and await _accepted_at(run) < manifest.accepted_at:
+                    await self._see_off(run)
+                    with suppress(WorkflowAlreadyStartedError):
+                        await self._start(manifest)
+
+    async def resolve(self, manifest: Manifest) -> Record | WorkflowExecutionDescription | None:
+        """What has become of an attempt that had no record: it has ended, it is running, or we cannot see."""
+        if manifest.cluster != self.temporal.cluster:
+            if time.time() > manifest.deadline + _FOREIGN_GRACE_SECONDS:
+                return await self._record_loss(manifest, "the process that ran it has gone", Progress())
+            return await self._record(manifest)
+        async with self.temporal.reaching():
+            run = await self._describe(manifest.id)
+        is_ours = run is not None and await _accepted_at(run) == manifest.accepted_at
+        if run and is_ours and run.status == WorkflowExecutionStatus.RUNNING:
+            return run
+        if record := await self._record(manifest):
+            return record
+        if run and is_ours:
+            return await self._record_loss(manifest, await self._why_closed(run), await self.progress(run))
+        # Whoever accepted it died before starting it, or Temporal has lost it.
+        await self.launch(manifest)
+        return None
+
+    async def is_open(self, manifest: Manifest) -> bool:
+        async with self.temporal.reaching():
+            run = await self._describe(manifest.id)
+        running = run is not None and run.status == WorkflowExecutionStatus.RUNNING
+        return bool(run and running and await _accepted_at(run) == manifest.accepted_at)
+
+    async def query(self, run: WorkflowExecutionDescription, seconds: float) -> Progress | None:
+        """None if no worker answers in time."""
+        metrics.PROGRESS_QUERIES.inc()
+        handle = self._client.get_workflow_handle(run.id, run_id=run.run_id)
+        with suppress(RPCError, TimeoutError):
+            async with asyncio.timeout(seconds):
+                return await handle.query(ExportWorkflow.progress, rpc_timeout=timedelta(seconds=seconds))
+        return None
+
+    async def progress(self, run: WorkflowExecutionDescription) -> Progress:
+        """Answers promptly with or without a worker."""
+        never_started = run.history_length <= 2
+        return (None if never_started else await self.query(run, _QUERY_SECONDS)) or _estimate(run)
+
+    async def cancel(self, manifest: Manifest, reason: str) -> None:
+        if manifest.cluster != self.temporal.cluster:
+            raise Conflict("the export runs in another process with a Temporal of its own: cancel it there")
+        run = await self.resolve(manifest) or await self.resolve(manifest)
+        if isinstance(run, WorkflowExecutionDescription):
+            async with self.temporal.reaching():
+                await _unless_gone(
+                    self._client.get_workflow_handle(run.id, run_id=run.run_id).cancel(reason=reason)
+                )
+
+    async def notify(self, manifest: Manifest) -> None:
+        """For an attempt whose own workflow may not have lived to do it."""
+        notice = Notice(manifest.id, manifest.attempt, manifest.accepted_at)
+        async with self.temporal.reaching():
+            with suppress(WorkflowAlreadyStartedError):
+                await self._client.start_workflow(
+                    NotifyWorkflow.run,
+                    notice,
+                    id=notice.id,
+                    task_queue=self.temporal.queue(Queue.WORKFLOWS),
+                    id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
+                )
+
+    async def prepare(self, draft: AttemptKey, outline: Outline) -> None:
+        async with self.temporal.reaching():
+            await self._client.start_workflow(
+                PrepareWorkflow.run,
+                PrepareInput(draft, outline.charts, self._settings.concurrency),
+                id=f"prepare-{outline.plan[:32]}",
+                task_queue=self.temporal.queue(Queue.WORKFLOWS),
+                id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+                execution_timeout=timedelta(minutes=10),
+            )
+
+    async def _start(self, manifest: Manifest) -> None:
+        request, outline = manifest.request, manifest.outline
+        searchable = time.monotonic() > self._no_attribute_until
+        export = ExportInput(
+            attempt=AttemptKey(manifest.id, manifest.attempt, outline.plan, request.reuse),
+            charts=outline.charts,
+            sections=outline.sections - outline.contents,
+            contents=outline.contents,
+            documents=outline.documents,
+            split=request.split,
+            concurrency=request.concurrency,
+            accepted_at=manifest.accepted_at,
+            timeout=request.timeout,
+            notify=self._settings.webhook_url is not None,
+        )
+        try:
+            await self._client.start_workflow(
+                ExportWorkflow.run,
+                export,
+                id=manifest.id,
+                task_queue=self.temporal.queue(Queue.WORKFLOWS),
+                memo={
+                    "report": request.report,
+                    "attempt": manifest.attempt,
+                    "acceptedAt": manifest.accepted_at,
+                },
+                static_summary=_as_plain_markdown(f"{request.report}: {outline.title}"[:150]),
+                search_attributes=TypedSearchAttributes(
+                    [SearchAttributePair(REPORT_ATTRIBUTE, request.report)] if searchable else []
+                ),
+            )
+        except RPCError as error:
+            if not searchable or REPORT_ATTRIBUTE.name not in error.message:
+                raise
+            self._no_attribute_until = time.monotonic() + _ATTRIBUTE_RECHECK_SECONDS
+            await self._start(manifest)
+
+    async def _describe(self, export_id: str) -> WorkflowExecutionDescription | None:
+        return await _unless_gone(self._client.get_workflow_handle(export_id).describe())
+
+    async def _see_off(self, run: WorkflowExecutionDescription) -> None:
+        """An earlier attempt has its record, but is still tidying up. The sweep finishes what it cannot."""
+        handle = self._client.get_workflow_handle(run.id, run_id=run.run_id)
+        try:
+            with suppress(WorkflowFailureError):
+                await asyncio.wait_for(handle.result(), _CLOSING_SECONDS)
+        except TimeoutError:
+            await _unless_gone(handle.terminate(reason="a later attempt has begun"))
+
+    async def _why_closed(self, run: WorkflowExecutionDescription) -> str:
+        async with self.temporal.reaching():
+            try:
+                await self._client.get_workflow_handle(run.id, run_id=run.run_id).result()
+            except WorkflowFailureError as error:
+                how = "terminated" if isinstance(error.cause, TerminatedError) else "ended"
+                return f"{how} in Temporal: {str(error.cause)[:500]}"
+        return "its workflow ended without a record"
+
+    async def _record(self, manifest: Manifest) -> Record | None:
+        """Raises NotFound if the export has been deleted or swept since its manifest was read."""
+        latest = await asyncio.to_thread(self._ledger.current, manifest.id)
+        if latest.manifest.attempt == manifest.attempt:
+            return latest.record
+        return await asyncio.to_thread(self._ledger.record, manifest.id, manifest.attempt)
+
+    async def _record_loss(self, manifest: Manifest, reason: str, progress: Progress) -> Record:
+        now = time.time()
+        record = Record(
+            state="failed",
+            ended_at=now,
+            expires_at=now + manifest.request.retention,
+            progress=progress,
+            reason=reason,
+            stage=failed_stage(manifest, progress),
+        )
+        standing = await asyncio.to_thread(self._ledger.end, manifest, record)
+        if standing is record:
+            metrics.observe_export("failed", now - manifest.accepted_at, {})
+        return standing
+
+
+async def _unless_gone(call: Awaitable[Answer]) -> Answer | None:
+    try:
+        return await call
+    except RPCError as error:
+        if error.status != RPCStatusCode.NOT_FOUND or "amespace" in error.message:
+            raise
+        return None
+
+
+async def _accepted_at(run: WorkflowExecutionDescription) -> float:
+    """Which attempt a run is for. They all have the export's id."""
+    return float(await run.memo_value("acceptedAt", 0.0))
+
+
+def _estimate(run: WorkflowExecutionDescription) -> Progress:
+    """With no worker to ask, the activities that the run waits for show at least how far it has come."""
+    pending = run.raw_description.pending_activities
+    stages = {"draw": "preparing", "print": "rendering", "merge": "merging", "pack": "merging"}
+    kinds = [activity.activity_type.name.partition("_")[0] for activity in pending]
+    return Progress(stage=stages.get(kinds[0], "publishing") if kinds else "queued")
+
+
+def _as_plain_markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>&#!|~])", r"\\\1", text)

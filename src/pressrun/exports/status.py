@@ -1,0 +1,58 @@
+"""An attempt's status, from its manifest and either its progress or its record."""
+
+from datetime import UTC, datetime
+
+from pressrun.exports.links import download_path, events_path
+from pressrun.models import Status
+from pressrun.progress import Progress
+from pressrun.store.formats import Manifest, Record
+
+
+def running_status(manifest: Manifest, progress: Progress) -> Status:
+    return Status.model_validate(_common(manifest, progress))
+
+
+def ended_status(manifest: Manifest, record: Record) -> Status:
+    ending = {
+        "state": record.state,
+        "warnings": record.warnings,
+        "elapsed_millis": elapsed_millis(manifest, record),
+        "expires_at": datetime.fromtimestamp(record.expires_at, UTC),
+        "charts_drawn": record.charts.made,
+        "charts_reused": record.charts.reused,
+        "sections_printed": record.sections.made,
+        "sections_reused": record.sections.reused,
+        "reason": record.reason,
+        "stage": record.stage,
+    }
+    if record.result:
+        ending.update(download_url=download_path(manifest.id), filename=manifest.outline.filename)
+        ending.update(bytes=record.result.size, pages=record.result.pages)
+    return Status.model_validate(_common(manifest, record.progress) | ending)
+
+
+def elapsed_millis(manifest: Manifest, record: Record) -> int:
+    return max(round((record.ended_at - manifest.accepted_at) * 1000), 0)
+
+
+def failed_stage(manifest: Manifest, progress: Progress) -> str:
+    if progress.stage != "queued":
+        return progress.stage
+    return "preparing" if manifest.outline.charts else "rendering"
+
+
+def _common(manifest: Manifest, progress: Progress) -> dict[str, object]:
+    outline = manifest.outline
+    return {
+        "id": manifest.id,
+        "report": manifest.request.report,
+        "title": outline.title,
+        "reference": manifest.request.reference,
+        "state": "merging" if progress.stage == "publishing" else progress.stage,
+        "attempt": manifest.attempt,
+        "completed": progress.sections_done(outline.sections - outline.contents, outline.contents),
+        "total": outline.sections,
+        "created_at": datetime.fromtimestamp(manifest.request.created_at, UTC),
+        "events_url": events_path(manifest.id),
+        "warnings": [],
+    }

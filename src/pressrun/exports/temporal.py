@@ -1,0 +1,75 @@
+"""The connection to Temporal, and its faults in our terms."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cache
+from typing import Any
+from urllib.parse import quote
+
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
+from temporalio.client import Client
+from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig
+from temporalio.service import RPCError
+
+from pressrun.errors import InvalidInput, Unavailable
+from pressrun.workflows.messages import Queue
+
+_CALL_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Temporal:
+    client: Client
+    # Tells this Temporal from others that share the store.
+    cluster: str
+    queue_prefix: str
+    ui_url: str | None = None
+
+    def queue(self, queue: Queue) -> str:
+        return queue.named(self.queue_prefix)
+
+    def page_of(self, workflow_id: str) -> str | None:
+        """Its address in the Temporal UI."""
+        return (
+            self.ui_url and f"{self.ui_url}/namespaces/{quote(self.client.namespace)}/workflows/{workflow_id}"
+        )
+
+    async def check(self) -> None:
+        async with self.reaching():
+            request = DescribeNamespaceRequest(namespace=self.client.namespace)
+            await self.client.workflow_service.describe_namespace(request, timeout=timedelta(seconds=3))
+
+    @asynccontextmanager
+    async def reaching(self, seconds: float | None = _CALL_SECONDS) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout(seconds):
+                yield
+        # A connection that was never made fails with a plain RuntimeError.
+        except (RPCError, TimeoutError, RuntimeError) as error:
+            raise unreachable(self.client.service_client.config.target_host, error) from None
+
+
+def unreachable(address: str, error: Exception) -> Unavailable:
+    cause = "connection refused" if "onnection refused" in str(error) else str(error)[:300] or "no answer"
+    return Unavailable(f"Temporal at {address} (TEMPORAL_ADDRESS) cannot be used: {cause}")
+
+
+async def connect_client(config: dict[str, Any], *, lazy: bool) -> Client:
+    """A lazy client connects when it is first used, so ended exports can be read while Temporal is down."""
+    try:
+        return await Client.connect(**config, lazy=lazy, runtime=_runtime())
+    except RuntimeError as error:
+        raise unreachable(config["target_host"], error) from None
+    except ValueError as error:
+        raise InvalidInput(f"TEMPORAL_ADDRESS or another TEMPORAL_* setting is wrong: {error}") from None
+
+
+@cache
+def _runtime() -> Runtime:
+    # Otherwise the SDK's core writes to the console in a format of its own.
+    forwarded = LoggingConfig("ERROR", forwarding=LogForwardingConfig(logging.getLogger("temporalio.core")))
+    return Runtime(telemetry=TelemetryConfig(logging=forwarded))

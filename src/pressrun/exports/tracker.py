@@ -1,0 +1,98 @@
+"""Reads exports back: the status of one, a page of many, and the watcher of one's events."""
+
+import asyncio
+import base64
+import uuid
+from contextlib import suppress
+from itertools import islice
+from weakref import WeakValueDictionary
+
+from pressrun.concurrency import map_bounded
+from pressrun.errors import InvalidInput, NotFound, Unavailable
+from pressrun.exports.runs import Runs
+from pressrun.exports.status import ended_status, running_status
+from pressrun.exports.watcher import Watcher
+from pressrun.models import State, Status, StatusPage
+from pressrun.progress import Progress
+from pressrun.store import keys
+from pressrun.store.formats import Record
+from pressrun.store.ledger import Attempt, Ledger, not_found
+
+_STATUSES_AT_ONCE = 25
+# A filtered page may come back short, with a cursor, rather than read the whole store.
+_MOST_SCANNED = 2000
+
+
+class Tracker:
+    def __init__(self, ledger: Ledger, runs: Runs) -> None:
+        self._ledger = ledger
+        self._runs = runs
+        # Not job state: a watcher lives only while a stream holds it.
+        self._watchers: WeakValueDictionary[tuple[str, float], Watcher] = WeakValueDictionary()
+
+    async def current(self, export_id: str) -> Attempt:
+        try:
+            canonical = str(uuid.UUID(export_id))
+        except ValueError:
+            raise not_found(export_id) from None
+        return await asyncio.to_thread(self._ledger.current, canonical)
+
+    async def status(self, attempt: Attempt) -> Status:
+        found = attempt.record or await self._runs.resolve(attempt.manifest)
+        if isinstance(found, Record):
+            return self.status_from(Attempt(attempt.manifest, found))
+        return self.status_from(attempt, await self._runs.progress(found) if found else None)
+
+    def status_from(self, attempt: Attempt, progress: Progress | None = None) -> Status:
+        """Without asking Temporal."""
+        manifest, temporal = attempt.manifest, self._runs.temporal
+        if attempt.record:
+            status = ended_status(manifest, attempt.record)
+        else:
+            status = running_status(manifest, progress or Progress())
+        status.temporal_url = temporal.page_of(manifest.id) if manifest.cluster == temporal.cluster else None
+        return status
+
+    async def watcher(self, export_id: str) -> Watcher:
+        attempt = await self.current(export_id)
+        key = attempt.manifest.id, attempt.manifest.accepted_at
+        return self._watchers.get(key) or self._watchers.setdefault(
+            key, Watcher(attempt, self._runs, self._ledger)
+        )
+
+    async def page(self, state: State | None, limit: int, cursor: str | None) -> StatusPage:
+        markers = self._ledger.markers(_marker_of(cursor) if cursor else "")
+        items: list[Status] = []
+        scanned, last = 0, ""
+        while batch := await asyncio.to_thread(lambda: list(islice(markers, limit + 1))):
+            statuses = await map_bounded(self._listed_status, batch, _STATUSES_AT_ONCE)
+            for marker, status in zip(batch, statuses, strict=True):
+                wanted = status is not None and state in (None, status.state)
+                if (wanted and len(items) == limit) or scanned == _MOST_SCANNED:
+                    return StatusPage(items=items, next_cursor=_cursor_of(last))
+                if status and wanted:
+                    items.append(status)
+                scanned, last = scanned + 1, marker
+        return StatusPage(items=items, next_cursor=None)
+
+    async def _listed_status(self, marker: str) -> Status | None:
+        with suppress(NotFound):
+            attempt = await self.current(keys.id_of_marker(marker))
+            try:
+                return await self.status(attempt)
+            except Unavailable:
+                # Ended exports can still be listed while Temporal is down.
+                return self.status_from(attempt)
+        return None
+
+
+def _cursor_of(marker: str) -> str:
+    return base64.urlsafe_b64encode(marker.removeprefix(keys.INDEX).encode()).decode().rstrip("=")
+
+
+def _marker_of(cursor: str) -> str:
+    with suppress(ValueError):
+        marker = keys.INDEX + base64.urlsafe_b64decode(cursor + "==").decode()
+        uuid.UUID(keys.id_of_marker(marker))
+        return marker
+    raise InvalidInput("cursor is not one that a listing gave")

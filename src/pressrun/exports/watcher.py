@@ -1,0 +1,140 @@
+"""Follows one attempt for every stream in this process, so that Temporal sees one watcher, not many."""
+
+import asyncio
+import logging
+from collections.abc import AsyncGenerator
+from contextlib import suppress
+
+from temporalio.api.enums.v1 import EventType
+from temporalio.client import WorkflowExecutionDescription
+
+from pressrun.errors import NotFound, ReportError, Unavailable
+from pressrun.exports.events import EventLog
+from pressrun.exports.runs import Runs
+from pressrun.logs import about_export
+from pressrun.models import Event
+from pressrun.progress import Progress
+from pressrun.reports.plan import Plan
+from pressrun.store.formats import Record
+from pressrun.store.inputs import Inputs
+from pressrun.store.ledger import Attempt, Ledger
+
+log = logging.getLogger(__name__)
+
+_PAUSE_SECONDS = 0.5
+_QUERY_SECONDS = 5
+_LONGEST_BURST = 500
+
+
+class Watcher:
+    def __init__(self, attempt: Attempt, runs: Runs, ledger: Ledger) -> None:
+        self.manifest = attempt.manifest
+        self.log = EventLog(attempt.manifest)
+        self._record = attempt.record
+        self._runs = runs
+        self._ledger = ledger
+        self._plan: Plan | None = None
+        self._changed = asyncio.Event()
+        self._streams = 0
+        self._task: asyncio.Task[None] | None = None
+
+    async def bursts(self, position: int) -> AsyncGenerator[list[Event], None]:
+        """The events from `position` on, as many at a time as there are. It watches only while read."""
+        self._streams += 1
+        if self._task is None:
+            self._task = asyncio.create_task(self._watch())
+            self._task.add_done_callback(lambda _: self._wake())
+        task = self._task
+        try:
+            while True:
+                if burst := self.log.events[position : position + _LONGEST_BURST]:
+                    position += len(burst)
+                    yield burst
+                elif self.log.final:
+                    yield [self.log.final]
+                    return
+                elif task.done():
+                    task.result()
+                else:
+                    await self._changed.wait()
+        finally:
+            self._streams -= 1
+            if not self._streams:
+                task.cancel()
+                self._task = None
+
+    def _wake(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()
+
+    async def _watch(self) -> None:
+        with about_export(self.manifest.id):
+            while not self.log.final:
+                try:
+                    await self._look()
+                except Unavailable as error:
+                    log.info("progress cannot be followed just now: %s", error)
+                    await asyncio.sleep(_PAUSE_SECONDS)
+                except (NotFound, ReportError):
+                    self.log.fail("deleted")
+
+    async def _look(self) -> None:
+        found = self._record or await self._runs.resolve(self.manifest)
+        if isinstance(found, Record):
+            await self._advance(found.progress)
+            self.log.end(found)
+        elif found:
+            await self._follow(found)
+        else:
+            await asyncio.sleep(_PAUSE_SECONDS)
+
+    async def _follow(self, run: WorkflowExecutionDescription) -> None:
+        """Until the run has a record or has closed. Its history says when a query would bring news."""
+        news = asyncio.Event()
+        listening = asyncio.create_task(self._listen(run, news))
+        listening.add_done_callback(lambda _: news.set())
+        try:
+            while not (self._record or self.log.final):
+                await news.wait()
+                news.clear()
+                if listening.done():
+                    return listening.result()
+                if progress := await self._runs.query(run, _QUERY_SECONDS):
+                    await self._hear(progress)
+                else:
+                    await asyncio.sleep(_PAUSE_SECONDS)
+                    news.set()
+        finally:
+            listening.cancel()
+            with suppress(asyncio.CancelledError, Unavailable):
+                if listening.done():
+                    listening.result()
+
+    async def _listen(self, run: WorkflowExecutionDescription, news: asyncio.Event) -> None:
+        temporal = self._runs.temporal
+        handle = temporal.client.get_workflow_handle(run.id, run_id=run.run_id)
+        async with temporal.reaching(None):
+            async for event in handle.fetch_history_events(wait_new_event=True):
+                if event.event_type == EventType.EVENT_TYPE_WORKFLOW_TASK_COMPLETED:
+                    news.set()
+
+    async def _hear(self, progress: Progress) -> None:
+        if progress.ended:
+            self._record = await asyncio.to_thread(
+                self._ledger.record, self.manifest.id, self.manifest.attempt
+            )
+        elif progress.unrecorded_reason is None:
+            await self._advance(progress)
+        else:
+            with suppress(Unavailable):
+                await self._advance(progress)
+            self.log.fail(progress.unrecorded_reason)
+
+    async def _advance(self, progress: Progress) -> None:
+        if self._plan is None:
+            inputs = Inputs(self._ledger.store, self.manifest.id)
+            self._plan = await asyncio.to_thread(lambda: Plan.decode(inputs.load(self.manifest.outline.plan)))
+        known = len(self.log.events)
+        self.log.advance(progress, self._plan)
+        if len(self.log.events) > known:
+            self._wake()

@@ -1,0 +1,105 @@
+"""Wires the workflows and activities to their queues."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import timedelta
+from typing import Any
+
+import httpx
+from temporalio.worker import Worker
+from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
+
+from pressrun.activities.charts import ChartActivities
+from pressrun.activities.edge import HEARTBEAT_SECONDS, Edge
+from pressrun.activities.notifications import NotifyActivities
+from pressrun.activities.printing import PrintActivities
+from pressrun.activities.publishing import PublishActivities
+from pressrun.engines.base import Engine
+from pressrun.exports.retention import Sweeper, keep_scheduled
+from pressrun.exports.runs import Runs
+from pressrun.exports.temporal import Temporal
+from pressrun.steps.workshop import Workshop
+from pressrun.store.ledger import Ledger
+from pressrun.workflows.export import ExportWorkflow
+from pressrun.workflows.messages import Queue
+from pressrun.workflows.notify import NotifyWorkflow
+from pressrun.workflows.prepare import PrepareWorkflow
+from pressrun.workflows.sweep import SweepWorkflow
+
+WORKFLOWS = [ExportWorkflow, NotifyWorkflow, PrepareWorkflow, SweepWorkflow]
+
+_RECORD_SLOTS = 32
+_NOTIFICATION_SLOTS = 32
+# The workflow modules hold no state, and importing them again for every run is slow.
+_RUNNER = SandboxedWorkflowRunner(SandboxRestrictions.default.with_passthrough_modules("pressrun"))
+
+
+@asynccontextmanager
+async def run_workers(
+    temporal: Temporal, workshop: Workshop, engine: Engine, queues: Collection[Queue], drain: float
+) -> AsyncIterator[None]:
+    """Leaving it drains them: running activities get `drain` seconds to finish."""
+    settings, ledger = workshop.settings, Ledger(workshop.store)
+    async with AsyncExitStack() as stack:
+        workers = []
+
+        def serve(queue: Queue, slots: int, *activities: Callable[..., Any]) -> None:
+            workers.append(_worker(temporal, drain, queue, slots, activities))
+
+        if Queue.WORKFLOWS in queues:
+            sweeper = Sweeper(
+                ledger, Runs(temporal, ledger, settings), notify=settings.webhook_url is not None
+            )
+            publish = PublishActivities(settings, ledger, sweeper)
+            serve(Queue.WORKFLOWS, _RECORD_SLOTS, publish.write_record, publish.clean_up, publish.sweep)
+            stack.callback(asyncio.create_task(keep_scheduled(temporal, settings.cleanup_interval)).cancel)
+        if Queue.CHARTS in queues:
+            serve(Queue.CHARTS, settings.cores * 2, ChartActivities(workshop).draw_charts)
+        if Queue.PRINTING in queues:
+            printing = PrintActivities(workshop, engine)
+            stages = printing.print_sections, printing.print_contents, printing.merge_documents
+            serve(
+                Queue.PRINTING, settings.print_slots or settings.cores * 8, *stages, printing.pack_documents
+            )
+        if Queue.NOTIFICATIONS in queues:
+            http = await stack.enter_async_context(httpx.AsyncClient(timeout=None))
+            serve(
+                Queue.NOTIFICATIONS,
+                _NOTIFICATION_SLOTS,
+                NotifyActivities(settings, ledger, http).send_webhook,
+            )
+
+        owner = asyncio.current_task()
+        running = [asyncio.create_task(worker.run()) for worker in workers]
+        for task in running:
+            # A worker's fatal error must end the process, not leave it up and idle.
+            task.add_done_callback(
+                lambda done: done.cancelled() or (done.exception() and owner and owner.cancel())
+            )
+        try:
+            await asyncio.sleep(0)
+            yield
+        finally:
+            await asyncio.gather(
+                *(w.shutdown() for w, task in zip(workers, running, strict=True) if not task.done())
+            )
+            await asyncio.gather(*running)
+
+
+def _worker(
+    temporal: Temporal, drain: float, queue: Queue, slots: int, activities: Sequence[Callable[..., Any]]
+) -> Worker:
+    return Worker(
+        temporal.client,
+        task_queue=temporal.queue(queue),
+        workflows=WORKFLOWS if queue is Queue.WORKFLOWS else [],
+        activities=activities,
+        max_concurrent_activities=slots,
+        interceptors=[Edge()],
+        workflow_runner=_RUNNER,
+        max_heartbeat_throttle_interval=timedelta(seconds=HEARTBEAT_SECONDS),
+        # How long a dead worker holds up the workflows that it had in memory.
+        sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
+        graceful_shutdown_timeout=timedelta(seconds=drain),
+    )

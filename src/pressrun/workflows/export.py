@@ -1,0 +1,155 @@
+"""One attempt of an export, from its first chart to its notification."""
+
+import asyncio
+from contextlib import suppress
+
+from temporalio import workflow
+from temporalio.exceptions import ApplicationError
+
+from pressrun.progress import Progress, Result, Tally
+from pressrun.workflows import calls
+from pressrun.workflows.messages import ExportInput, Notice, Outcome, Run, Stop
+from pressrun.workflows.notify import start_notifying
+from pressrun.workflows.scope import Scope, Stopped, numbered, run_length, runs
+
+# Exports this small go ahead of others on the queues. Temporal's default priority is 3.
+_SMALL_EXPORT, _SMALL_PRIORITY = 50, 2
+
+
+@workflow.defn
+class ExportWorkflow:
+    @workflow.init
+    def __init__(self, export: ExportInput) -> None:
+        self._export = export
+        self._scope = Scope(export.concurrency, _SMALL_PRIORITY if export.sections <= _SMALL_EXPORT else None)
+        self._progress = Progress(run_length=run_length(export.sections, export.concurrency))
+        self._charts, self._sections = Tally(), Tally()
+        self._stage_seconds: dict[str, float] = {}
+        self._stage_began = export.accepted_at
+        self._outcome: Outcome | None = None
+
+    @workflow.run
+    async def run(self, export: ExportInput) -> None:
+        # Shielded, so that a cancel stops the work but never the publishing of its outcome.
+        life = asyncio.create_task(self._live())
+        try:
+            stop = await asyncio.shield(life)
+        except asyncio.CancelledError:
+            self._stop_if_due()
+            stop = await life
+        if stop and stop.cancelled and workflow.cancellation_reason() is not None:
+            raise asyncio.CancelledError
+        if stop:
+            raise ApplicationError(stop.reason, type="TimedOut" if stop.cancelled else "ExportFailed")
+
+    @workflow.query
+    def progress(self) -> Progress:
+        return self._progress
+
+    @workflow.signal
+    def trouble(self, message: str) -> None:
+        """From an activity that is being retried, so that a timeout can say what it waited for."""
+        self._scope.trouble = message
+        if self._outcome and self._outcome.stop:
+            self._progress.unrecorded_reason = self._outcome.stop.reason
+        self._show()
+
+    async def _live(self) -> Stop | None:
+        result = None
+        deadline = asyncio.create_task(self._stop_at_deadline())
+        self._stop_if_due()
+        with suppress(Stopped):
+            await self._prepare_charts()
+            await self._print_sections()
+            result = await self._merge()
+        deadline.cancel()
+        # The last look. From here on neither a cancel nor the deadline changes the outcome.
+        self._stop_if_due()
+        return await self._publish(result, self._scope.stop)
+
+    async def _prepare_charts(self) -> None:
+        async def draw(run: Run) -> None:
+            self._charts.add(await self._scope.call(calls.DRAW_CHARTS, run, numbered("Chart", run)))
+            self._progress.charts += run.stop - run.start
+            self._show()
+
+        if self._export.charts:
+            self._enter("preparing")
+            await self._scope.window(draw, self._runs(self._export.charts))
+
+    async def _print_sections(self) -> None:
+        async def print_run(run: Run) -> None:
+            self._sections.add(await self._scope.call(calls.PRINT_SECTIONS, run, numbered("Section", run)))
+            self._progress.runs.append(run.start)
+            self._show()
+
+        async def print_contents(run: Run) -> None:
+            summary = f"Contents of {numbered('document', run)}"
+            self._sections.add(await self._scope.call(calls.PRINT_CONTENTS, run, summary))
+
+        self._enter("rendering")
+        await self._scope.window(print_run, self._runs(self._export.sections))
+        if self._export.contents:
+            await self._scope.window(print_contents, self._runs(self._export.documents))
+            self._progress.contents_printed = True
+
+    async def _merge(self) -> Result:
+        async def merge(run: Run) -> None:
+            pdfs.append(await self._scope.call(calls.MERGE_DOCUMENTS, run, numbered("Document", run)))
+
+        pdfs: list[Result] = []
+        self._enter("merging")
+        await self._scope.window(merge, self._runs(self._export.documents))
+        if self._export.split:
+            return await self._scope.call(calls.PACK_DOCUMENTS, self._export.attempt, "ZIP")
+        return pdfs[0]
+
+    async def _publish(self, result: Result | None, stop: Stop | None) -> Stop | None:
+        export, attempt = self._export, self._export.attempt
+        self._enter(self._progress.stage if stop else "publishing")
+        self._outcome = Outcome(
+            attempt, self._progress, self._charts, self._sections, result, stop, self._stage_seconds
+        )
+        recorded = await calls.WRITE_RECORD.start(self._outcome, "Record")
+        self._progress.ended = True
+        self._show(recorded.stop.reason if recorded.stop else "done")
+        if export.notify or recorded.notify:
+            await start_notifying(Notice(attempt.export_id, attempt.number, export.accepted_at))
+        await calls.CLEAN_UP.start(attempt, "Clean up")
+        return recorded.stop
+
+    async def _stop_at_deadline(self) -> None:
+        await workflow.sleep(max(self._seconds_left(), 0.001), summary="Deadline")
+        self._stop_if_due(deadline_passed=True)
+
+    def _stop_if_due(self, deadline_passed: bool = False) -> None:
+        if (reason := workflow.cancellation_reason()) is not None:
+            self._scope.halt(Stop(cancelled=True, reason=reason or "cancelled"))
+        elif deadline_passed or self._seconds_left() <= 0:
+            cause = f": {self._scope.trouble}" if self._scope.trouble else ""
+            self._scope.halt(
+                Stop(cancelled=True, reason=f"timed out after {self._export.timeout:.1f} s{cause}")
+            )
+
+    def _seconds_left(self) -> float:
+        return self._export.accepted_at + self._export.timeout - workflow.time()
+
+    def _runs(self, count: int) -> list[Run]:
+        return runs(self._export.attempt, count, self._export.concurrency)
+
+    def _enter(self, stage: str) -> None:
+        self._stage_seconds[self._progress.stage] = max(workflow.time() - self._stage_began, 0)
+        self._progress.stage, self._stage_began = stage, workflow.time()
+        self._show()
+
+    def _show(self, ending: str | None = None) -> None:
+        """What the Temporal UI shows as the current details."""
+        export, progress = self._export, self._progress
+        printed = progress.sections_done(export.sections, export.contents)
+        line = (
+            f"{ending or progress.stage}: {progress.charts} of {export.charts} charts, "
+            f"{printed} of {export.sections + export.contents} sections"
+        )
+        waiting = f". Waiting: {self._scope.trouble}" if self._scope.trouble and not ending else ""
+        # An indented block, so that nothing in a reason is read as Markdown.
+        workflow.set_current_details("    " + " ".join((line + waiting).split()))

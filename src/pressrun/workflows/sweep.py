@@ -1,0 +1,12 @@
+"""What the retention schedule starts."""
+
+from temporalio import workflow
+
+from pressrun.workflows import calls
+
+
+@workflow.defn
+class SweepWorkflow:
+    @workflow.run
+    async def run(self) -> None:
+        await calls.SWEEP.start(None, "Remove what has expired")
