@@ -1,0 +1,91 @@
+"""Who may call what. With API keys: a key or a signed link. Without: only this machine's own pages."""
+
+import ipaddress
+import re
+import secrets
+from urllib.parse import urlsplit
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from pressrun.api.problems import problem
+from pressrun.exports.links import Links
+from pressrun.settings import Settings
+
+_HEALTH = ("/healthz", "/readyz")
+_WEB_PAGE = re.compile(r"/|/static/[\w.-]+")
+_LINKED = re.compile(r"/api/(?:exports|combined-reports)/(?P<id>[0-9a-f-]{36})/(?:events|download|pdf)")
+
+
+def is_loopback(host: str) -> bool:
+    address = _ip_address(host)
+    return address.is_loopback if address else host == "localhost"
+
+
+class Access:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        self._settings = settings
+        self._keys = [key.get_secret_value().encode() for key in settings.api_keys]
+        self._links = Links(settings)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refusal = self._refusal(Request(scope)) if scope["type"] == "http" else None
+        await (refusal or self._app)(scope, receive, send)
+
+    def _refusal(self, request: Request) -> Response | None:
+        path = request.scope["path"]
+        if path in _HEALTH:
+            return None
+        is_page = request.method in ("GET", "HEAD") and bool(_WEB_PAGE.fullmatch(path))
+        if self._keys:
+            return None if is_page else self._without_credentials(request)
+        if not self._knows_host(request.headers.get("host", "")):
+            # A page elsewhere can point its own name at this machine.
+            return problem(403, "this Host is not allowed: add it to PRESSRUN_ALLOWED_HOSTS")
+        if not is_page and self._is_cross_site(request):
+            return problem(403, "a request from another site is refused: add it to PRESSRUN_CORS_ORIGINS")
+        return None
+
+    def _without_credentials(self, request: Request) -> Response | None:
+        scheme, _, key = request.headers.get("authorization", "").partition(" ")
+        given = key.strip().encode("latin-1")
+        if scheme.lower() == "bearer" and any(secrets.compare_digest(given, known) for known in self._keys):
+            return None
+        detail = "the API key is not valid" if key else "send an API key as `Authorization: Bearer KEY`"
+        linked, token = _LINKED.fullmatch(request.scope["path"]), request.query_params.get("token")
+        if linked and token and request.method in ("GET", "HEAD"):
+            if self._links.opens(token, linked["id"]):
+                return None
+            detail = "this link has expired, or is not for this export"
+        return problem(401, detail, {"WWW-Authenticate": "Bearer"})
+
+    def _knows_host(self, header: str) -> bool:
+        try:
+            host = urlsplit(f"//{header}").hostname or ""
+        except ValueError:
+            return False
+        allowed = [name.lower() for name in self._settings.allowed_hosts]
+        by_address = self._settings.allow_unauthenticated and _ip_address(host) is not None
+        return (
+            is_loopback(host)
+            or by_address
+            or host in (*allowed, self._settings.public_url.host)
+            or "*" in allowed
+        )
+
+    def _is_cross_site(self, request: Request) -> bool:
+        origin, allowed = request.headers.get("origin"), self._settings.cors_origins
+        if origin and (origin in allowed or "*" in allowed):
+            return False
+        if site := request.headers.get("sec-fetch-site"):
+            return site not in ("same-origin", "none")
+        return origin is not None and origin.partition("://")[2] != request.headers.get("host")
+
+
+def _ip_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host)
+    except ValueError:
+        return None

@@ -1,0 +1,38 @@
+"""Puts the HTTP application together."""
+
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.security import HTTPBearer
+
+from pressrun.api import combined, exports, health, reports
+from pressrun.api.access import Access
+from pressrun.api.problems import PROBLEMS, answer_errors_as_problems
+from pressrun.api.request_log import RequestLog
+from pressrun.client import Press
+
+
+def create_app(press: Press) -> FastAPI:
+    settings = press.settings
+    app = FastAPI(title="Pressrun", version=version("pressrun"), responses=PROBLEMS, redoc_url=None)
+    app.state.press = press
+    # Only so that OpenAPI tells of the key. `Access` is what checks it.
+    described = [Depends(HTTPBearer(auto_error=False))] if settings.api_keys else []
+    for routes in (exports, combined, reports):
+        app.include_router(routes.router, dependencies=described)
+    app.include_router(health.router)
+    answer_errors_as_problems(app)
+
+    # The last one added sees a request first.
+    app.add_middleware(Access, settings=settings)
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["Location", "Content-Disposition", "Content-Range"],
+        )
+    app.add_middleware(RequestLog)
+    return app

@@ -1,0 +1,152 @@
+"""Reads request bodies within their limit. The data itself is parsed later, in a child process."""
+
+import asyncio
+import codecs
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+import msgspec
+from fastapi import Request
+from pydantic import ConfigDict, ValidationError
+from starlette.datastructures import UploadFile
+from starlette.types import Message
+
+from pressrun.api.problems import describe_faults
+from pressrun.client import DataFile
+from pressrun.errors import InvalidInput, TooLarge
+from pressrun.models import CamelModel
+
+_MOST_FILES = 5000
+_LARGEST_FIELDS = 64 * 1024
+
+
+class Fields(CamelModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class ExportFields(Fields):
+    report: str
+    concurrency: int | None = None
+    timeout: float | None = None
+    retention: float | None = None
+    reuse: bool = True
+    reference: str | None = None
+    split: bool = False
+
+
+class CancelFields(Fields):
+    reason: str | None = None
+
+
+Kind = TypeVar("Kind", bound=Fields)
+
+
+@dataclass(frozen=True)
+class Body(Generic[Kind]):
+    fields: Kind
+    data: DataFile
+    files: dict[str, bytes] = field(default_factory=dict)
+
+
+async def read_body(request: Request, kind: type[Kind], limit: int) -> Body[Kind]:
+    """JSON with a `data` member, or a form with a `data` file and any `files`."""
+    request = _limited(request, limit)
+    if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        return await _read_form(request, kind, limit)
+    members = await asyncio.to_thread(_members, await request.body())
+    data = members.pop("data", None)
+    fields = _fields_from_json(members, kind)
+    if data is None:
+        raise InvalidInput("data: Field required")
+    return Body(fields, DataFile("data.json", bytes(data)))
+
+
+async def read_fields(request: Request, kind: type[Kind]) -> Kind:
+    """A small JSON body, which may be absent."""
+    return _fields_from_json(_members(await _limited(request, _LARGEST_FIELDS).body() or b"{}"), kind)
+
+
+def describe_body(kind: type[Fields], *, with_data: bool = True) -> dict[str, Any]:
+    """For OpenAPI, since FastAPI does not read these bodies itself."""
+
+    def schema(**members: Any) -> dict[str, Any]:
+        fields = kind.model_json_schema()
+        required = [*fields.get("required", []), *(["data"] if members else [])]
+        return {"schema": fields | {"properties": fields["properties"] | members, "required": required}}
+
+    if not with_data:
+        return {"requestBody": {"content": {"application/json": schema()}}}
+    file = {"type": "string", "format": "binary"}
+    content = {
+        "application/json": schema(data={"type": "object"}),
+        "multipart/form-data": schema(data=file, files={"type": "array", "items": file}),
+    }
+    return {"requestBody": {"required": True, "content": content}}
+
+
+def _limited(request: Request, limit: int) -> Request:
+    too_large = TooLarge(f"the request's body is larger than {limit} bytes (PRESSRUN_MAX_BODY)")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    received = 0
+
+    async def receive() -> Message:
+        nonlocal received
+        message = await request.receive()
+        received += len(message.get("body", b""))
+        if received > limit:
+            raise too_large
+        return message
+
+    return Request(request.scope, receive)
+
+
+def _members(body: bytes) -> dict[str, msgspec.Raw]:
+    try:
+        return msgspec.json.decode(body.removeprefix(codecs.BOM_UTF8), type=dict[str, msgspec.Raw])
+    except RecursionError:
+        raise TooLarge("the body is nested too deeply (PRESSRUN_MAX_JSON_DEPTH)") from None
+    except msgspec.ValidationError:
+        raise InvalidInput("the body must be a JSON object") from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise InvalidInput(f"the body is not valid JSON: {error}") from None
+
+
+def _fields_from_json(members: dict[str, msgspec.Raw], kind: type[Kind]) -> Kind:
+    if sum(len(name) + len(value) for name, value in members.items()) > _LARGEST_FIELDS:
+        raise InvalidInput(f"only `data` may be large, and the body has {', '.join(members)[:200]}")
+    try:
+        return kind.model_validate_json(msgspec.json.encode(members), strict=True)
+    except ValidationError as error:
+        raise InvalidInput(describe_faults(error.errors())) from None
+
+
+async def _read_form(request: Request, kind: type[Kind], limit: int) -> Body[Kind]:
+    async with request.form(max_files=_MOST_FILES, max_part_size=limit) as form:
+        texts = {name: value for name, value in form.items() if name not in ("data", "files") and value != ""}
+        try:
+            fields = kind.model_validate(texts)
+        except ValidationError as error:
+            raise InvalidInput(describe_faults(error.errors())) from None
+        data = form.get("data")
+        if data is None:
+            raise InvalidInput("data: Field required")
+        if isinstance(data, UploadFile):
+            data_file = DataFile((data.filename or "data")[-200:], await data.read())
+        else:
+            data_file = DataFile("data", data.encode())
+        return Body(fields, data_file, await _sent_files(form.getlist("files")))
+
+
+async def _sent_files(parts: list[UploadFile | str]) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    for part in parts:
+        content = await part.read() if isinstance(part, UploadFile) else part.encode()
+        name = part.filename if isinstance(part, UploadFile) else None
+        if name in files:
+            raise InvalidInput(f"files: two of them are named {name!r}")
+        if name:
+            files[name] = content
+        elif content:  # A browser sends an empty part for an input where nothing was chosen.
+            raise InvalidInput("files: each must be a file with a name")
+    return files

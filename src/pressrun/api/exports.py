@@ -1,0 +1,86 @@
+"""The routes under /api/exports."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Request, Response
+
+from pressrun.api.bodies import CancelFields, ExportFields, describe_body, read_body, read_fields
+from pressrun.api.dependencies import LastEventId, ThePress
+from pressrun.api.downloads import DOWNLOAD, send_file
+from pressrun.api.streams import STREAM, stream_events
+from pressrun.client import Press
+from pressrun.exports.links import Links
+from pressrun.models import State, Status, StatusPage
+
+router = APIRouter(prefix="/api/exports", tags=["exports"])
+
+
+def _linked(press: Press, status: Status) -> Status:
+    return Links(press.settings).in_status(status)
+
+
+@router.post("", status_code=202, openapi_extra=describe_body(ExportFields))
+async def start_export(
+    press: ThePress,
+    request: Request,
+    response: Response,
+    idempotency_key: Annotated[str | None, Header(alias="Idempotency-Key")] = None,
+) -> Status:
+    """Start an export. It outlives this connection, this instance and any worker."""
+    body = await read_body(request, ExportFields, press.settings.max_body)
+    options = body.fields.model_dump()
+    job = await press.start(data=body.data, files=body.files, idempotency_key=idempotency_key, **options)
+    response.headers["Location"] = f"{router.prefix}/{job.id}"
+    return _linked(press, await job.status_when_accepted())
+
+
+@router.get("")
+async def list_exports(
+    press: ThePress, state: State | None = None, limit: int = 50, cursor: str | None = None
+) -> StatusPage:
+    """Newest first. Go on with `nextCursor` until it is null."""
+    page = await press.list(state=state, limit=limit, cursor=cursor)
+    return StatusPage(items=[_linked(press, status) for status in page.items], next_cursor=page.next_cursor)
+
+
+@router.get("/latest")
+async def latest_export(press: ThePress, reference: str) -> Status:
+    """The last-started export with this reference that is done."""
+    return _linked(press, await press.latest(reference))
+
+
+@router.get("/{id}")
+async def export_status(press: ThePress, id: str) -> Status:
+    return _linked(press, await press.get(id).status())
+
+
+@router.get("/{id}/events", response_class=Response, responses=STREAM)
+async def export_events(press: ThePress, id: str, last_event_id: LastEventId = None) -> Response:
+    """The events from the first. Closing the stream cancels nothing."""
+    return await stream_events(press.get(id), last_event_id, press.settings)
+
+
+@router.head("/{id}/download", include_in_schema=False)
+@router.get("/{id}/download", response_class=Response, responses=DOWNLOAD)
+async def download_export(press: ThePress, id: str, request: Request) -> Response:
+    return await send_file(await press.get(id).file(), request)
+
+
+@router.post("/{id}/cancel", status_code=202, openapi_extra=describe_body(CancelFields, with_data=False))
+async def cancel_export(press: ThePress, id: str, request: Request) -> Status:
+    """The first reason wins. It has no effect on an export that has ended."""
+    job = press.get(id)
+    await job.cancel((await read_fields(request, CancelFields)).reason)
+    return _linked(press, await job.status())
+
+
+@router.post("/{id}/retry", status_code=202)
+async def retry_export(press: ThePress, id: str) -> Status:
+    """Run a failed or cancelled export again, on the report as it is now, reusing finished work."""
+    return _linked(press, await press.get(id).retry())
+
+
+@router.delete("/{id}", status_code=204)
+async def delete_export(press: ThePress, id: str) -> None:
+    """Cancel it if it is running, and remove its input, result and record."""
+    await press.get(id).delete()

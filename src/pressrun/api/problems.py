@@ -1,0 +1,77 @@
+"""Every error as RFC 9457 problem details."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from pressrun import errors
+
+log = logging.getLogger(__name__)
+
+_MEDIA_TYPE = "application/problem+json"
+_STATUSES: dict[type[Exception], int] = {
+    errors.TooLarge: 413,
+    errors.InvalidInput: 400,
+    errors.ReportError: 400,
+    errors.NotFound: 404,
+    errors.Conflict: 409,
+    errors.Unavailable: 503,
+    errors.Crashed: 503,
+}
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+
+
+# For OpenAPI.
+PROBLEMS: dict[int | str, dict[str, Any]] = {
+    code: {"description": description, "content": {_MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
+    for code, description in (
+        ("4XX", "Refused; `detail` says why."),
+        (503, "A dependency cannot be reached."),
+    )
+}
+
+
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    # The detail may quote input that is not valid text.
+    body = Problem(
+        title=HTTPStatus(status).phrase, status=status, detail=detail.encode(errors="replace").decode()
+    )
+    return JSONResponse(body.model_dump(), status, headers, _MEDIA_TYPE)
+
+
+def describe_faults(faults: Iterable[Mapping[str, Any]]) -> str:
+    return "; ".join(
+        f"{fault['loc'][-1] if fault['loc'] else 'the body'}: {fault['msg']}" for fault in faults
+    )
+
+
+def answer_errors_as_problems(app: FastAPI) -> None:
+    for kind in (errors.PressrunError, HTTPException, RequestValidationError, ClientDisconnect, Exception):
+        app.add_exception_handler(kind, _answer)
+
+
+async def _answer(_: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, HTTPException):
+        return problem(error.status_code, error.detail, error.headers)
+    if isinstance(error, RequestValidationError):
+        return problem(400, describe_faults(error.errors()))
+    if isinstance(error, ClientDisconnect):
+        return problem(400, "the request ended early")
+    for kind, status in _STATUSES.items():
+        if isinstance(error, kind):
+            return problem(status, str(error), {"Retry-After": "2"} if status == 503 else None)
+    return problem(500, "an unexpected error; the server's log has the details")

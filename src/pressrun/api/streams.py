@@ -1,0 +1,74 @@
+"""An export's events as Server-Sent Events."""
+
+import json
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from fastapi import Response
+from sse_starlette import EventSourceResponse, ServerSentEvent
+from sse_starlette.sse import AppStatus
+from starlette.types import Message
+
+from pressrun import metrics
+from pressrun.client import Done, Event, Failed, Job
+from pressrun.exports.events import export_of_event
+from pressrun.exports.job import DISCONNECTED
+from pressrun.exports.links import Links
+from pressrun.settings import Settings
+
+STREAM: dict[int | str, dict[str, Any]] = {
+    200: {"description": "The events.", "content": {"text/event-stream": {"schema": {}}}},
+    204: {"description": "`Last-Event-ID` is the final event."},
+}
+_SLOW_READER_SECONDS = 120
+
+
+async def stream_events(
+    job: Job,
+    after: str | None,
+    settings: Settings,
+    *,
+    download: str | None = None,
+    cancel_on_close: bool = False,
+) -> Response:
+    """`download` replaces the path in the `done` event."""
+    bursts = await job.bursts(after=after)
+    if bursts is None:
+        return Response(status_code=204)
+    ended = False
+
+    async def chunks(bursts: AsyncGenerator[list[Event], None]) -> AsyncIterator[bytes]:
+        nonlocal ended
+        with metrics.OPEN_STREAMS.track_inprogress():
+            async with aclosing(bursts):
+                async for burst in bursts:
+                    last = burst[-1]
+                    ended = isinstance(last, Done | Failed)
+                    if isinstance(last, Done):
+                        link = Links(settings).to(download or last.download_url, export_of_event(last.id))
+                        burst = [msgspec.structs.replace(last, download_url=link)]
+                    # One write for a burst: with hundreds of streams, writes are the cost.
+                    yield b"".join(map(_encode, burst))
+
+    async def client_closed(_: Message) -> None:
+        # An instance that is stopping closes its streams so that clients resume elsewhere.
+        if not ended and not AppStatus.should_exit:
+            await job.cancel(DISCONNECTED)
+
+    return EventSourceResponse(
+        chunks(bursts),
+        ping=settings.heartbeat,
+        ping_message_factory=lambda: ServerSentEvent(comment="keep-alive", sep="\n"),
+        sep="\n",
+        send_timeout=_SLOW_READER_SECONDS,
+        client_close_handler_callable=client_closed if cancel_on_close else None,
+    )
+
+
+@lru_cache(maxsize=4096)
+def _encode(event: Event) -> bytes:
+    data = msgspec.to_builtins(event)
+    return ServerSentEvent(id=data.pop("id"), event=event.name, data=json.dumps(data), sep="\n").encode()

@@ -1,0 +1,29 @@
+"""The commands for people who write reports."""
+
+import shlex
+import shutil
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pressrun.cli.console import say
+from pressrun.errors import InvalidInput
+
+
+def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
+    """Write a small report to start from."""
+    try:
+        if folder.exists() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
+            raise InvalidInput(f"{folder} is not empty: choose a new folder")
+        # Contents only, since an installed package's files may be read-only.
+        starter = Path(str(files("pressrun.samples") / "starter"))
+        for source in filter(Path.is_file, starter.rglob("*")):
+            target = folder / source.relative_to(starter)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, target)
+    except OSError as error:
+        raise InvalidInput(f"cannot write {folder}: {error.strerror}") from None
+    name, sample = shlex.quote(str(folder)), shlex.quote(str(folder / "sample.csv"))
+    say(f"Wrote a report in {folder}. Next:\n  pressrun preview {name}\n  pressrun export {name} {sample}")

@@ -1,0 +1,76 @@
+"""Follows an export in the terminal, and saves its file."""
+
+import asyncio
+import sys
+from contextlib import aclosing, suppress
+from pathlib import Path
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from pressrun.cli.console import console, say
+from pressrun.client import Failed, Job, Merging, Preparing, Queued, Rendering, Status
+from pressrun.errors import ExportFailed, PressrunError
+
+_PATIENCE_SECONDS = 5
+
+
+async def follow(job: Job, *, cancel_if_interrupted: bool) -> Status:
+    """Shows progress until the export ends. Raises `ExportFailed` unless it is done."""
+    try:
+        await _show_progress(job)
+    except asyncio.CancelledError:
+        if cancel_if_interrupted:
+            with suppress(PressrunError):
+                await job.cancel("interrupted")
+                say(f"Cancelled. `pressrun retry {job.id}` goes on from here.")
+        raise
+    status = await job.status()
+    for warning in status.warnings:
+        say(f"warning: {warning}", style="yellow")
+    return status
+
+
+async def save(job: Job, status: Status, output: Path | None) -> Path | None:
+    """`-` is standard output."""
+    if output == Path("-"):
+        sys.stdout.buffer.writelines((await job.file()).read())
+        return None
+    path = await job.download(output)
+    reused = f", {status.sections_reused} reused" if status.sections_reused else ""
+    say(
+        f"Wrote {path}: {_counted(status.pages or 0, 'page')}, {(status.bytes or 0) / 1000:,.0f} kB, "
+        f"{_counted(status.total, 'section')}{reused}, in {(status.elapsed_millis or 0) / 1000:.1f} s"
+    )
+    return path
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+async def _show_progress(job: Job) -> None:
+    columns = TextColumn("{task.description:<9}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    hint = asyncio.create_task(_hint_if_queued(job))
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task, stage = bar.add_task("queued", total=None), ""
+        try:
+            async with aclosing(job.events()) as events:
+                async for event in events:
+                    if isinstance(event, Failed):
+                        raise ExportFailed(f"export {job.id} failed: {event.reason}")
+                    if isinstance(event, Preparing | Rendering):
+                        bar.update(task, description=event.name, completed=event.completed, total=event.total)
+                    elif isinstance(event, Merging):
+                        bar.update(task, description=event.name)
+                    if not console.is_terminal and event.name not in (stage, "done"):
+                        stage = event.name
+                        say(f"queued as {job.id}" if isinstance(event, Queued) else stage)
+        finally:
+            hint.cancel()
+
+
+async def _hint_if_queued(job: Job) -> None:
+    await asyncio.sleep(_PATIENCE_SECONDS)
+    with suppress(PressrunError):
+        if (await job.status()).state == "queued":
+            say("No worker has taken it yet. If none is running, start `pressrun worker`.")

@@ -1,0 +1,56 @@
+"""The `pressrun` command. Each command imports what it needs as it runs, so that `--help` is quick."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from pressrun.cli import authoring, exporting, managing, serving
+from pressrun.cli.console import say
+from pressrun.errors import Conflict, InvalidInput, NotFound, PressrunError
+from pressrun.logs import configure_logging
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _add(panel: str, *commands: Callable[..., None]) -> None:
+    for command in commands:
+        app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
+
+
+_add("Export", exporting.demo, exporting.export)
+_add("Write reports", authoring.new)
+_add("Run a deployment", serving.serve, serving.api, serving.worker, serving.setup)
+_add("Manage exports", managing.list_, managing.show, managing.cancel, managing.retry, managing.download)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"pressrun {version('pressrun')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Turn templates and data into large PDF reports, as durable background jobs."""
+
+
+def main() -> None:
+    debugging = bool(os.environ.get("PRESSRUN_DEBUG"))
+    configure_logging("plain", logging.INFO if debugging else logging.WARNING)
+    try:
+        app()
+    except PressrunError as error:
+        say(f"error: {error}", style="red")
+        sys.exit(2 if isinstance(error, InvalidInput | NotFound | Conflict) else 1)
+    except Exception as error:
+        if debugging:
+            raise
+        say(f"unexpected error: {error!r} (PRESSRUN_DEBUG=1 shows where)", style="red")
+        sys.exit(1)

@@ -1,0 +1,127 @@
+"""The commands that look at and act on a deployment's exports."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pressrun.cli.arguments import AsJson, ExportId, Output
+from pressrun.cli.console import say
+from pressrun.errors import ExportFailed
+from pressrun.logs import printable
+from pressrun.models import State, Status
+
+if TYPE_CHECKING:
+    from pressrun.client import Press
+
+
+def list_(
+    state: Annotated[State | None, typer.Option(help="Only exports in this state.")] = None,
+    limit: Annotated[int, typer.Option(help="How many to list.")] = 20,
+    cursor: Annotated[str | None, typer.Option(help="Go on from an earlier listing.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List exports, newest first."""
+
+    async def command(press: "Press") -> None:
+        page = await press.list(state=state, limit=limit, cursor=cursor)
+        if as_json:
+            print(page.model_dump_json(indent=2))
+            return
+        for status in page.items:
+            progress, created = (
+                f"{status.completed}/{status.total}",
+                f"{status.created_at.astimezone():%F %T}",
+            )
+            line = f"{status.id}  {created}  {status.state:<9}  {progress:>11}  {status.report}"
+            print(printable(f"{line}  {status.reason}" if status.reason else line))
+        if page.next_cursor:
+            say(f"There are more: --cursor {page.next_cursor}")
+        elif not page.items:
+            say("There are no exports.")
+
+    _run(command)
+
+
+def show(export_id: ExportId, as_json: AsJson = False) -> None:
+    """Show an export's status."""
+
+    async def command(press: "Press") -> None:
+        _print_status(await press.get(export_id).status(), as_json)
+
+    _run(command)
+
+
+def cancel(
+    export_id: ExportId,
+    reason: Annotated[str | None, typer.Option(help="Shown in its status.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Cancel an export. It has no effect on one that has ended."""
+
+    async def command(press: "Press") -> None:
+        job = press.get(export_id)
+        await job.cancel(reason)
+        # A worker acts on a cancel within two seconds, if there is one.
+        with suppress(ExportFailed, TimeoutError):
+            await asyncio.wait_for(job.wait(), 3)
+        _print_status(await job.status(), as_json)
+
+    _run(command)
+
+
+def retry(export_id: ExportId, as_json: AsJson = False) -> None:
+    """Run a failed or cancelled export again, reusing its finished work."""
+
+    async def command(press: "Press") -> None:
+        from pressrun.cli.following import follow
+        from pressrun.exports.deployment import is_private
+
+        job = press.get(export_id)
+        status = await job.retry()
+        if is_private(press.services.temporal):
+            # No deployment is running, so the export needs this process.
+            status = await follow(job, cancel_if_interrupted=True)
+            say(f"Done. `pressrun download {job.id}` saves it.")
+        _print_status(status, as_json)
+
+    _run(command)
+
+
+def download(export_id: ExportId, output: Output = None, as_json: AsJson = False) -> None:
+    """Save an export's file, waiting for it if it is still running."""
+
+    async def command(press: "Press") -> None:
+        from pressrun.cli.following import follow, save
+
+        job = press.get(export_id)
+        status = await job.status()
+        if status.state != "done":
+            status = await follow(job, cancel_if_interrupted=False)
+        path = await save(job, status, output)
+        if as_json and path:
+            print(json.dumps(status.model_dump(mode="json") | {"path": str(path)}, indent=2))
+
+    _run(command)
+
+
+def _run(command: Callable[["Press"], Awaitable[None]]) -> None:
+    from pressrun.client import connect
+
+    async def connected() -> None:
+        async with connect() as press:
+            await command(press)
+
+    asyncio.run(connected())
+
+
+def _print_status(status: Status, as_json: bool) -> None:
+    if as_json:
+        print(status.model_dump_json(indent=2))
+        return
+    for name, value in status.model_dump(mode="json", exclude_none=True).items():
+        for each in value if isinstance(value, list) else [value]:
+            print(printable(f"{name:<16} {each}"))

@@ -1,0 +1,128 @@
+"""The commands that run a deployment, and the one that installs what it needs."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pressrun.cli.console import console, say
+from pressrun.errors import InvalidInput
+from pressrun.logs import configure_logging
+from pressrun.workflows.messages import Queue
+
+if TYPE_CHECKING:
+    from pressrun.settings import Settings
+
+log = logging.getLogger(__name__)
+
+Host = Annotated[str, typer.Option(help="Any but a loopback address needs PRESSRUN_API_KEYS.")]
+Port = Annotated[int, typer.Option(help="0 picks a free one.")]
+
+
+def serve(host: Host = "127.0.0.1", port: Port = 8080) -> None:
+    """Run the API and a worker in one process."""
+    asyncio.run(_serve(host, port, tuple(Queue)))
+
+
+def api(host: Host = "127.0.0.1", port: Port = 8080) -> None:
+    """Run the API alone."""
+    asyncio.run(_serve(host, port, ()))
+
+
+def worker(
+    queue: Annotated[list[Queue] | None, typer.Option(help="Serve only this queue. May be repeated.")] = None,
+) -> None:
+    """Run a worker alone."""
+    asyncio.run(_work(queue or tuple(Queue)))
+
+
+def setup() -> None:
+    """Install what is missing (browser, fonts, Temporal), and say what was found."""
+    asyncio.run(install_missing())
+
+
+async def install_missing() -> None:
+    from pressrun.embedded.setup import set_up
+    from pressrun.exports.deployment import configured_temporal
+    from pressrun.settings import load_settings
+
+    settings = load_settings()
+    need_temporal, need_chromium = configured_temporal() is None, settings.gotenberg_url is None
+    await set_up(
+        chromium=settings.chromium, need_temporal=need_temporal, need_chromium=need_chromium, say=say
+    )
+    if not need_chromium:
+        say("Engine: the Gotenberg at PRESSRUN_GOTENBERG_URL")
+    if not need_temporal:
+        say("Temporal: the one at TEMPORAL_ADDRESS")
+
+
+async def _serve(host: str, port: int, queues: Collection[Queue]) -> None:
+    from pressrun.api.access import is_loopback
+    from pressrun.api.app import create_app
+    from pressrun.api.server import address_of, listen, serve_http
+    from pressrun.client import Press
+    from pressrun.exports.services import open_services
+    from pressrun.reports.catalog import known_reports
+
+    settings = _server_settings()
+    if not (is_loopback(host) or settings.api_keys or settings.allow_unauthenticated):
+        raise InvalidInput(
+            f"{host} is open to other machines, and there are no PRESSRUN_API_KEYS. "
+            "Set them, or set PRESSRUN_ALLOW_UNAUTHENTICATED=true if something else guards this server"
+        )
+    known_reports(settings.reports)
+    with listen(host, port) as listener:
+        if "public_url" not in settings.model_fields_set and is_loopback(host):
+            settings = _server_settings(public_url=address_of(listener))
+        async with open_services(settings, "home", queues) as services:
+            # The server passes its signal on when it has stopped, and the workers must still drain.
+            _on_stop_signal()
+            log.info("Pressrun is at %s", address_of(listener))
+            if services.temporal.ui_url:
+                log.info("The Temporal UI is at %s", services.temporal.ui_url)
+            await serve_http(create_app(Press(services)), listener)
+            _die_on_stop_signal()
+
+
+async def _work(queues: Collection[Queue]) -> None:
+    from prometheus_client import start_http_server
+
+    from pressrun.exports.services import open_services
+
+    settings = _server_settings()
+    if settings.metrics_port:
+        try:
+            start_http_server(settings.metrics_port, settings.metrics_host)
+        except OSError as error:
+            raise InvalidInput(f"cannot serve metrics on PRESSRUN_METRICS_PORT: {error.strerror}") from None
+    async with open_services(settings, "home", queues):
+        stopping = _on_stop_signal()
+        log.info("The worker is serving %s", ", ".join(queues))
+        await stopping.wait()
+        _die_on_stop_signal()
+        log.info("The worker is draining")
+
+
+def _server_settings(**overrides: object) -> "Settings":
+    from pressrun.settings import load_settings
+
+    settings = load_settings(**overrides)
+    configure_logging(settings.log_format or ("text" if console.is_terminal else "json"))
+    return settings
+
+
+def _on_stop_signal() -> asyncio.Event:
+    stopping = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+    return stopping
+
+
+def _die_on_stop_signal() -> None:
+    """A second signal does not wait for the drain. Other workers take over what was running."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
