@@ -1,7 +1,7 @@
 import pytest
 
 from pressrun.store.opening import open_store
-from tests.support.s3 import moto_s3, real_s3, use_endpoint  # noqa: F401
+from tests.support.s3 import use_endpoint
 
 
 @pytest.fixture(params=["folder", "moto_s3", "real_s3"])

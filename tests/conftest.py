@@ -1,0 +1,19 @@
+import os
+
+import pytest
+
+pytest_plugins = ["tests.support.s3", "tests.support.fixtures"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_settings_from_outside(tmp_path_factory):
+    """The developer's own deployment must never be what the tests run against."""
+    with pytest.MonkeyPatch.context() as environment:
+        for name in list(os.environ):
+            kept = name == "PRESSRUN_CHROMIUM" or name.startswith("PRESSRUN_TEST_")
+            if name.startswith(("PRESSRUN_", "TEMPORAL_", "AWS_")) and not kept:
+                environment.delenv(name)
+        environment.setenv("PRESSRUN_HOME", str(tmp_path_factory.mktemp("home")))
+        environment.setenv("TEMPORAL_CONFIG_FILE", os.devnull)
+        environment.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        yield

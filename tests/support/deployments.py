@@ -1,0 +1,111 @@
+"""A whole deployment inside the test process, on the shared real Temporal."""
+
+import asyncio
+import os
+import uuid
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
+
+import httpx
+import uvicorn
+
+from pressrun.api.app import create_app
+from pressrun.api.server import address_of, listen
+from pressrun.client import Press
+from pressrun.engines.opening import open_engine
+from pressrun.errors import ExportFailed
+from pressrun.exports.services import open_services
+from pressrun.settings import Settings
+from pressrun.workflows.messages import Queue
+from tests.support.probe import ProbedEngine
+from tests.support.reports import write_letters
+from tests.support.waiting import PATIENCE, until
+
+
+@dataclass
+class Deployment:
+    press: Press
+    engine: ProbedEngine
+    # PRESSRUN_REPORTS. It starts with one report, `letters`.
+    reports: Path
+
+    @property
+    def store(self):
+        return self.press.services.ledger.store
+
+    @property
+    def client(self):
+        return self.press.services.temporal.client
+
+    def keys(self, prefix=""):
+        return list(self.store.keys(prefix))
+
+    async def export(self, report, data=None, **options):
+        """The status and the file of a finished export."""
+        job = await self.press.start(report, {} if data is None else data, **options)
+        status = await asyncio.wait_for(job.wait(), PATIENCE)
+        return status, await content_of(job)
+
+    async def failure(self, report, data=None, **options):
+        """The status of an export that must fail."""
+        status = await ended(await self.press.start(report, {} if data is None else data, **options))
+        assert status.state != "done"
+        return status
+
+    async def tidied(self, job):
+        await until(lambda: not [key for key in self.keys("running/") if job.id in key], "the clean-up")
+
+
+async def ended(job):
+    try:
+        return await asyncio.wait_for(job.wait(), PATIENCE)
+    except ExportFailed:
+        return await job.status()
+
+
+async def content_of(job) -> bytes:
+    return b"".join((await job.file()).read())
+
+
+@asynccontextmanager
+async def deploy(temporal_address: str, folder: Path, queues=tuple(Queue), **overrides):
+    """With a store and queues of its own, unless `overrides` name another deployment's."""
+    write_letters(folder / "reports" / "letters")
+    defaults = {
+        "store": str(folder / "store"),
+        "reports": folder / "reports",
+        "queue_prefix": f"test-{uuid.uuid4().hex[:8]}",
+        "cores": 2,
+        "drain_timeout": 0.1,
+        "cleanup_interval": 86400 * 365,
+    }
+    settings = Settings(**defaults | overrides)
+    engine = ProbedEngine(open_engine(settings))
+    opening = open_services(settings, "home", queues)
+    with (
+        mock.patch.dict(os.environ, TEMPORAL_ADDRESS=temporal_address),
+        mock.patch("pressrun.exports.services.open_engine", return_value=engine),
+    ):
+        services = await opening.__aenter__()
+    try:
+        yield Deployment(Press(services), engine, settings.reports)
+    finally:
+        await opening.__aexit__(None, None, None)
+
+
+@asynccontextmanager
+async def serving(press: Press):
+    """An HTTP client of the real server, on a real socket."""
+    with listen("127.0.0.1", 0) as listener:
+        server = uvicorn.Server(uvicorn.Config(create_app(press), lifespan="off", ws="none", log_config=None))
+        # Signals belong to the test runner.
+        task = asyncio.create_task(server._serve([listener]))
+        await until(lambda: server.started, "the server")
+        try:
+            async with httpx.AsyncClient(base_url=address_of(listener), timeout=PATIENCE) as http:
+                yield http
+        finally:
+            server.should_exit = server.force_exit = True
+            await task
