@@ -27,7 +27,12 @@ _MEGABYTE = 2**20
 
 
 def _split_commas(value: object) -> object:
-    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    # "$FIRST,$SECOND" with neither set must not read as "no keys needed".
+    if names := [part.strip() for part in value.split(",") if part.strip()]:
+        return names
+    raise ValueError("it is set, but lists nothing")
 
 
 def usable_cores() -> int:

@@ -96,9 +96,9 @@ async def deploy(temporal_address: str, folder: Path, queues=tuple(Queue), **ove
 
 
 @asynccontextmanager
-async def serving(press: Press):
+async def serving(press: Press, port=0):
     """An HTTP client of the real server, on a real socket."""
-    with listen("127.0.0.1", 0) as listener:
+    with listen("127.0.0.1", port) as listener:
         server = uvicorn.Server(uvicorn.Config(create_app(press), lifespan="off", ws="none", log_config=None))
         # Signals belong to the test runner.
         task = asyncio.create_task(server._serve([listener]))

@@ -9,6 +9,7 @@ from pressrun.embedded.temporal_server import Server, free_ports, run_server
 from pressrun.errors import NotFound
 from tests.support import deployments
 from tests.support.programs import Program
+from tests.support.waiting import until
 
 
 @pytest.fixture(scope="session")
@@ -36,6 +37,7 @@ async def deployment(_shared_deployment):
         with suppress(NotFound):
             await job.cancel("the test is over")
             await deployments.ended(job)
+    await until(lambda: not _shared_deployment.engine.in_flight, "the engine to be idle")
     _shared_deployment.engine.reset()
 
 

@@ -40,3 +40,29 @@ def letters(count: int) -> dict:
 
 def letter_texts(count: int) -> list[str]:
     return [f"Body of L{number}." for number in range(1, count + 1)]
+
+
+CHART_TOML = """
+locale = "{{ data.locale }}"
+
+[[section]]
+template = "scores.html"
+each = "teams"
+title = "Team {{ item.name }}"
+charts.scores = { spec = "scores.vl.json", data = "item.scores" }
+"""
+BAR_CHART = """{"mark": "bar", "encoding": {
+  "x": {"field": "label", "type": "nominal"}, "y": {"field": "value", "type": "quantitative"}}}"""
+
+
+def write_charted(folder: Path) -> Path:
+    """One section with one chart for each element of `teams`."""
+    html = "<!DOCTYPE html><p>{{ item.name }}</p>{{ charts.scores }}"
+    return write_report(folder, CHART_TOML, {"scores.html": html, "scores.vl.json": BAR_CHART})
+
+
+def teams(count: int) -> dict:
+    """Data for it, which no other test has cached."""
+    salt = uuid.uuid4().hex[:8]
+    scores = [[{"label": f"bar{number}-{salt}", "value": 1500 + number}] for number in range(count)]
+    return {"locale": "en-US", "teams": [{"name": f"T{n}", "scores": rows} for n, rows in enumerate(scores)]}

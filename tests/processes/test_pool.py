@@ -1,0 +1,60 @@
+import asyncio
+import os
+import time
+
+import psutil
+import pytest
+
+from pressrun.errors import Crashed, InvalidInput, TooLarge
+from pressrun.processes.pool import Pool
+from pressrun.reports.definition import parse_definition
+from tests.support.waiting import until
+
+
+@pytest.fixture
+async def pool():
+    pool = Pool(1)
+    yield pool
+    await pool.close()
+
+
+async def test_a_child_is_kept_between_calls_and_after_an_error(pool):
+    child = await pool.call(os.getpid)
+
+    with pytest.raises(InvalidInput, match="not valid TOML"):
+        await pool.call(parse_definition, "=")
+    with pytest.raises(RuntimeError, match="ValueError"):
+        await pool.call(int, "x")
+
+    assert await pool.call(os.getpid) == child != os.getpid()
+
+
+async def test_a_time_limit_kills_the_child(pool):
+    child = await pool.call(os.getpid)
+
+    with pytest.raises(TimeoutError):
+        await pool.call(time.sleep, 3600, timeout=0.05)
+
+    await until(lambda: not psutil.pid_exists(child), "the child to end")
+    assert await pool.call(abs, -1) == 1
+
+
+async def test_a_long_call_does_not_hold_up_short_ones(pool):
+    endless = asyncio.create_task(pool.call(time.sleep, 3600))
+    await asyncio.sleep(0)
+
+    assert await pool.call(abs, -1) == 1
+    assert endless.cancel()
+
+
+async def test_a_child_that_dies_is_a_crash_and_is_replaced(pool):
+    with pytest.raises(Crashed):
+        await pool.call(os._exit, 1)
+
+    assert await pool.call(abs, -1) == 1
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux enforces the limit")
+async def test_the_memory_limit_is_named(pool):
+    with pytest.raises(TooLarge, match="PRESSRUN_MAX_MEMORY"):
+        await pool.call(bytearray, 2**31, memory=2**29)
