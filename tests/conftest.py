@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-pytest_plugins = ["tests.support.s3", "tests.support.fixtures"]
+pytest_plugins = ["tests.support.s3", "tests.support.fixtures", "tests.support.browsers"]
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -6,7 +6,7 @@ from fastapi import Depends, FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.security import HTTPBearer
 
-from pressrun.api import combined, exports, health, reports
+from pressrun.api import combined, exports, health, reports, web_page
 from pressrun.api.access import Access
 from pressrun.api.problems import PROBLEMS, answer_errors_as_problems
 from pressrun.api.request_log import RequestLog
@@ -22,6 +22,7 @@ def create_app(press: Press) -> FastAPI:
     for routes in (exports, combined, reports):
         app.include_router(routes.router, dependencies=described)
     app.include_router(health.router)
+    app.include_router(web_page.router)
     answer_errors_as_problems(app)
 
     # The last one added sees a request first.

@@ -1,4 +1,4 @@
-"""The routes of the combined report, whose export lives and dies with its stream."""
+"""The routes of the combined report, the sample that needs no data."""
 
 from fastapi import APIRouter, Request, Response
 
@@ -6,8 +6,20 @@ from pressrun.api.dependencies import LastEventId, ThePress
 from pressrun.api.downloads import DOWNLOAD, send_file
 from pressrun.api.streams import STREAM, stream_events
 from pressrun.exports.events import export_of_event
+from pressrun.exports.links import Links
+from pressrun.models import Status
 
 router = APIRouter(prefix="/api/combined-reports", tags=["combined report"])
+
+
+@router.post("", status_code=202)
+async def start_combined_report(
+    press: ThePress, response: Response, accounts: int | None = None, concurrency: int | None = None
+) -> Status:
+    """Start the sample report as an export that outlives this connection."""
+    job = await press.start_combined(accounts, concurrency)
+    response.headers["Location"] = f"/api/exports/{job.id}"
+    return Links(press.settings).in_status(await job.status_when_accepted())
 
 
 @router.get("/stream", response_class=Response, responses=STREAM)

@@ -1,0 +1,15 @@
+// Tells a screen reader when an export begins again or ends. Every step between would be chatter.
+
+import { isRunning, onStatus } from "./statuses.js";
+import { stateName } from "./wording.js";
+
+const MOST_KEPT = 10;
+const log = document.querySelector("#announcements");
+
+onStatus((status, before) => {
+  if (!before || (isRunning(status) === isRunning(before) && status.attempt === before.attempt)) return;
+  const line = document.createElement("p");
+  line.textContent = `${status.title || status.report}: ${stateName(status)}. ${status.reason ?? ""}`;
+  log.append(line);
+  if (log.children.length > MOST_KEPT) log.firstElementChild.remove();
+});

@@ -1,0 +1,41 @@
+"""Finds and works the parts of the web page."""
+
+import json
+
+from playwright.async_api import expect
+
+
+def card_of(page, export_id):
+    return page.locator(f'#recent [data-id="{export_id}"]')
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def json_file(data):
+    return {"name": "data.json", "mimeType": "application/json", "buffer": json.dumps(data).encode()}
+
+
+async def reaches(card, state):
+    await expect(card.locator(".state")).to_have_text(state)
+
+
+async def choose(page, report, data):
+    await page.get_by_role("combobox", name="Report").select_option(report)
+    await page.get_by_label("Data", exact=True).set_input_files(data)
+
+
+async def start_export(page):
+    """Submits the form, and gives the new export's card."""
+    async with page.expect_response(lambda response: response.request.method == "POST") as started:
+        await button(page, "Start export").click()
+    return card_of(page, (await (await started.value).json())["id"])
+
+
+async def download(page, card):
+    """The file's name and content."""
+    async with page.expect_download() as started:
+        await card.get_by_role("link", name="Download").click()
+    file = await started.value
+    return file.suggested_filename, (await file.path()).read_bytes()

@@ -1,0 +1,113 @@
+import io
+import zipfile
+
+from playwright.async_api import expect
+
+from tests.support import pdfs
+from tests.support.browsers import fits_its_window
+from tests.support.deployments import ended
+from tests.support.reports import letters, one_section, write_report
+from tests.web.driving import button, card_of, choose, download, json_file, reaches, start_export
+
+NOTES = """
+[table]
+columns = { name = "text" }
+
+[[section]]
+template = "note.html"
+each = "rows"
+title = "{{ item.name }}"
+filename = "{{ item.name }}.pdf"
+"""
+MARKUP = '<img src=x onerror="document.title=1">'
+
+
+async def test_a_table_and_a_file_are_uploaded_and_split(page, deployment, address, add_report):
+    note = '<link rel="stylesheet" href="files/case.css"><p>Dear {{ item.name }}</p>'
+    write_report(add_report("notes"), NOTES, {"note.html": note})
+    await page.goto(address)
+
+    await choose(page, "notes", {"name": "people.csv", "mimeType": "text/csv", "buffer": b"name\nAda\nBo\n"})
+    await expect(page.get_by_text("A JSON, CSV, TSV or XLSX file.")).to_be_visible()
+    style = {"name": "case.css", "mimeType": "text/css", "buffer": b"p { text-transform: uppercase }"}
+    await page.get_by_label("Files", exact=True).set_input_files(style)
+    await page.get_by_role("checkbox").check()
+    card = await start_export(page)
+
+    await reaches(card, "Done")
+    archive = zipfile.ZipFile(io.BytesIO((await download(page, card))[1]))
+    assert sorted(archive.namelist()) == ["Ada.pdf", "Bo.pdf", "index.csv"]
+    assert pdfs.page_texts(archive.read("Bo.pdf"))[0].strip() == "DEAR BO"
+
+
+async def test_a_failure_shows_its_reason_and_is_retried_once_mended(page, address, add_report):
+    report = one_section(add_report("broken"), "{{ data.absent }}")
+    await page.goto(address)
+    await choose(page, "letters", json_file({}))
+    await page.get_by_role("checkbox").check()
+    await choose(page, "broken", json_file({}))
+    await expect(page.get_by_role("checkbox")).to_be_hidden()
+    card = await start_export(page)
+
+    await reaches(card, "Failed")
+    await expect(card).to_contain_text("page.html, line 1: the data has no key 'absent'")
+
+    one_section(report, '<a href="#nowhere">Mended</a>')
+    await button(card, "Retry").click()
+    await reaches(card, "Done")
+    await expect(card).not_to_contain_text("absent")
+    await card.get_by_text("1 warning").click()
+    await expect(card.get_by_role("listitem")).to_contain_text("nowhere")
+
+
+async def test_refused_data_is_explained_in_the_form(page, address):
+    await page.goto(address)
+    await choose(page, "letters", json_file([]))
+    await button(page, "Start export").click()
+
+    await expect(page.locator("#export-form").get_by_role("alert")).to_contain_text("must be a JSON object")
+
+
+async def test_more_running_exports_than_a_browser_has_connections_stay_live(page, deployment, address):
+    deployment.engine.hold()
+    jobs = [await deployment.press.start("letters", letters(1)) for _ in range(11)]
+    await page.goto(address)
+    await reaches(card_of(page, jobs[-1].id), "Rendering")
+    await expect(card_of(page, jobs[0].id)).to_have_count(0)
+
+    await button(page, "Show older").click()
+    await button(card_of(page, jobs[0].id), "Cancel").click()
+    await jobs[1].delete()
+
+    await reaches(card_of(page, jobs[0].id), "Cancelled")
+    await expect(card_of(page, jobs[1].id)).to_have_count(0)
+
+
+async def test_hostile_text_stays_text_and_fits_a_phone(page, deployment, address, tmp_path):
+    text = MARKUP + "W" * 120
+    toml = 'title = "{{ data.text }}"\n[[section]]\ntemplate = "page.html"\ntitle = "Only"'
+    report = write_report(tmp_path / MARKUP, toml, {"page.html": "Held"})
+    deployment.engine.hold()
+    job = await deployment.press.start(report, {"text": text}, reference=text)
+    await job.cancel(text)
+    await ended(job)
+    await page.set_viewport_size({"width": 320, "height": 640})
+    await page.goto(address)
+
+    card = card_of(page, job.id)
+    await expect(card.get_by_role("heading")).to_have_text(text)
+    await expect(card.locator(".reason")).to_have_text(text)
+    await expect(card.locator(".origin")).to_contain_text(f"{MARKUP} · {text}")
+    await expect(page.locator("main img")).to_have_count(0)
+    assert await fits_its_window(page)
+
+
+async def test_the_page_says_when_the_server_is_away_and_recovers(page, address):
+    await page.route("**/api/**", lambda route: route.abort())
+    await page.goto(address)
+    await expect(page.get_by_text("The server cannot be reached.")).to_be_visible()
+
+    await page.unroute("**/api/**")
+
+    await expect(button(page, "Run sample")).to_be_visible()
+    await expect(page.get_by_text("The server cannot be reached.")).to_have_count(0)
