@@ -1,5 +1,6 @@
 """The commands for people who write reports."""
 
+import asyncio
 import shlex
 import shutil
 from importlib.resources import files
@@ -8,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from pressrun.cli.arguments import Report, folder_or_name
 from pressrun.cli.console import say
 from pressrun.errors import InvalidInput
 
@@ -27,3 +29,24 @@ def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or emp
         raise InvalidInput(f"cannot write {folder}: {error.strerror}") from None
     name, sample = shlex.quote(str(folder)), shlex.quote(str(folder / "sample.csv"))
     say(f"Wrote a report in {folder}. Next:\n  pressrun preview {name}\n  pressrun export {name} {sample}")
+
+
+def preview(
+    report: Report,
+    data: Annotated[
+        Path | None,
+        typer.Argument(metavar="[DATA]", help="By default, the report's sample.json or sample.csv."),
+    ] = None,
+    files: Annotated[
+        Path | None, typer.Option(help="A folder whose files templates see as files/NAME.")
+    ] = None,
+    port: Annotated[int, typer.Option(help="0 picks a free one.")] = 0,
+    no_open: Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")] = False,
+) -> None:
+    """Show the report's PDF in a browser, refreshed whenever you save. Ctrl-C stops it."""
+    from pressrun.preview.running import run_preview
+    from pressrun.preview.sources import find_sources
+    from pressrun.settings import load_settings
+
+    sources = find_sources(folder_or_name(report), data, files, load_settings().reports)
+    asyncio.run(run_preview(sources, port, open_browser=not no_open, say=say))

@@ -23,7 +23,7 @@ def _add(panel: str, *commands: Callable[..., None]) -> None:
 
 
 _add("Export", exporting.demo, exporting.export)
-_add("Write reports", authoring.new)
+_add("Write reports", authoring.new, authoring.preview)
 _add("Run a deployment", serving.serve, serving.api, serving.worker, serving.setup)
 _add("Manage exports", managing.list_, managing.show, managing.cancel, managing.retry, managing.download)
 

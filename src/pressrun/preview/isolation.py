@@ -1,0 +1,31 @@
+"""Keeps a preview apart from the user's deployment, whatever their environment says."""
+
+import os
+from pathlib import Path
+
+from pressrun.settings import Settings, load_settings
+
+# Every save adds to the cache, and only the latest of it is of use.
+_CACHE_SECONDS = 3600
+
+
+def isolated_settings(folder: Path) -> Settings:
+    """A store in `folder`, no webhook, and access from this machine's own pages only."""
+    return load_settings(
+        home=folder,
+        store=None,
+        cache_retention=_CACHE_SECONDS,
+        webhook_url=None,
+        public_url="http://127.0.0.1",
+        api_keys=[],
+        cors_origins=[],
+        allowed_hosts=[],
+        allow_unauthenticated=False,
+    )
+
+
+def forget_configured_temporal() -> None:
+    """A cluster's workers could not read the preview's store, so this process must embed its own."""
+    for name in [name for name in os.environ if name.startswith("TEMPORAL_")]:
+        del os.environ[name]
+    os.environ["TEMPORAL_CONFIG_FILE"] = os.devnull
