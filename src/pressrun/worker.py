@@ -45,7 +45,7 @@ async def run_workers(
         workers = []
 
         def serve(queue: Queue, slots: int, *activities: Callable[..., Any]) -> None:
-            workers.append(_worker(temporal, drain, queue, slots, activities))
+            workers.append(_worker(temporal, ledger, drain, queue, slots, activities))
 
         if Queue.WORKFLOWS in queues:
             sweeper = Sweeper(
@@ -88,7 +88,12 @@ async def run_workers(
 
 
 def _worker(
-    temporal: Temporal, drain: float, queue: Queue, slots: int, activities: Sequence[Callable[..., Any]]
+    temporal: Temporal,
+    ledger: Ledger,
+    drain: float,
+    queue: Queue,
+    slots: int,
+    activities: Sequence[Callable[..., Any]],
 ) -> Worker:
     return Worker(
         temporal.client,
@@ -96,7 +101,7 @@ def _worker(
         workflows=WORKFLOWS if queue is Queue.WORKFLOWS else [],
         activities=activities,
         max_concurrent_activities=slots,
-        interceptors=[Edge()],
+        interceptors=[Edge(ledger)],
         workflow_runner=_RUNNER,
         max_heartbeat_throttle_interval=timedelta(seconds=HEARTBEAT_SECONDS),
         # How long a dead worker holds up the workflows that it had in memory.

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -12,8 +13,10 @@ from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, 
 
 from pressrun.errors import Crashed, PressrunError, Unavailable
 from pressrun.logs import about_export
+from pressrun.store.ledger import Ledger
 from pressrun.workflows import calls
 from pressrun.workflows.export import ExportWorkflow
+from pressrun.workflows.messages import AttemptKey
 
 log = logging.getLogger(__name__)
 
@@ -26,11 +29,18 @@ _NEVER_GIVE_UP = (calls.WRITE_RECORD.name, calls.CLEAN_UP.name)
 
 
 class Edge(Interceptor):
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
     def intercept_activity(self, next: ActivityInboundInterceptor) -> ActivityInboundInterceptor:
-        return _Guard(next)
+        return _Guard(next, self._ledger)
 
 
 class _Guard(ActivityInboundInterceptor):
+    def __init__(self, next: ActivityInboundInterceptor, ledger: Ledger) -> None:
+        super().__init__(next)
+        self._ledger = ledger
+
     async def execute_activity(self, input: ExecuteActivityInput) -> Any:
         info = activity.info()
         # Heartbeat details outlive a try, so they count how often each thing has crashed.
@@ -45,7 +55,37 @@ class _Guard(ActivityInboundInterceptor):
             except Exception as error:
                 raise await _classify(error, crashes) from None
             finally:
-                beating.cancel()
+                try:
+                    await self._tidy_if_late(input)
+                finally:
+                    beating.cancel()
+
+    async def _tidy_if_late(self, input: ExecuteActivityInput) -> None:
+        """A try that was frozen or cut off may have written after its attempt's own clean-up."""
+
+        def tidy(export_id: str, number: int) -> None:
+            # With neither, the clean-up is still to come.
+            if self._ledger.record(export_id, number) or self._ledger.tombstone(export_id):
+                self._ledger.tidy(export_id, number)
+
+        argument = input.args[0] if input.args else None
+        attempt = getattr(argument, "attempt", argument)
+        if isinstance(attempt, AttemptKey) and _may_be_stale():
+            with suppress(Unavailable):
+                await asyncio.to_thread(tidy, attempt.export_id, attempt.number)
+
+
+def _may_be_stale() -> bool:
+    """Whether the workflow may have gone on without this try."""
+    info, cancel = activity.info(), activity.cancellation_details()
+    if info.activity_type in _NEVER_GIVE_UP:
+        return False
+    if cancel and (cancel.not_found or cancel.timed_out):
+        return True
+    if (cancel and cancel.cancel_requested) or not info.heartbeat_timeout:
+        return False
+    # From the server's time of the start, since a task can reach a worker that is already frozen.
+    return time.time() - info.started_time.timestamp() > info.heartbeat_timeout.total_seconds()
 
 
 def _export_id(input: ExecuteActivityInput) -> str | None:
