@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -12,36 +13,45 @@ from contextlib import suppress
 from pathlib import Path
 
 # The watcher reads a pipe that only we hold, so it wakes when we close it or die.
-_WATCHER = 'read -r _; kill -9 "-$1"; rm -rf "$2" || { sleep 1; rm -rf "$2"; }'
+_WATCHER = 'read -r group && { read -r _; kill -9 "-$group"; }; rm -rf "$1" || { sleep 1; rm -rf "$1"; }'
 
 
 class Tethered:
     """Runs a command in a process group of its own, with a scratch folder that goes when it does."""
 
     def __init__(self, name: str) -> None:
-        self.scratch = Path(tempfile.mkdtemp(prefix=f"pressrun-{name}-"))
+        self.scratch = Path(tempfile.gettempdir(), f"pressrun-{name}-{secrets.token_hex(4)}")
         self._reaper = threading.Thread(target=self._reap)
 
     def start(
         self, command: Sequence[str], *, env: Mapping[str, str] = {}, channel: socket.socket | None = None
     ) -> None:
         """`channel` becomes the child's standard input."""
-        with (self.scratch / "output.log").open("wb") as output:
-            self._process = subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL if channel is None else channel.fileno(),
-                stdout=output,
-                stderr=output,
-                env={**os.environ, "TMPDIR": str(self.scratch), **env},
-                start_new_session=True,
-            )
+        # First, so that there is no moment at which our death would leave the folder behind.
         self._watcher = subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHER, "pressrun-watcher", str(self._process.pid), str(self.scratch)],
+            ["/bin/sh", "-c", _WATCHER, "pressrun-watcher", str(self.scratch)],
             stdin=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             start_new_session=True,
+            bufsize=0,
         )
+        try:
+            self.scratch.mkdir(mode=0o700)
+            with (self.scratch / "output.log").open("wb") as output:
+                self._process = subprocess.Popen(
+                    command,
+                    stdin=subprocess.DEVNULL if channel is None else channel.fileno(),
+                    stdout=output,
+                    stderr=output,
+                    env={**os.environ, "TMPDIR": str(self.scratch), **env},
+                    start_new_session=True,
+                )
+        except BaseException:
+            self._watcher.communicate()
+            raise
+        assert self._watcher.stdin is not None
+        self._watcher.stdin.write(b"%d\n" % self._process.pid)
 
     async def start_connected(
         self, command: Sequence[str], *, env: Mapping[str, str] = {}
