@@ -83,6 +83,10 @@ def _in_toml_terms(message: str) -> str:
     place = re.sub(r"section\[(\d+)]\.?", lambda found: field_name(int(found[1]), ""), place.strip("`$."))
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", fault):
         fault = f"unknown key `{unknown[1]}`{_hint(unknown[1], place)}"
+    elif place == "section" and fault == "Expected `array`, got `object`":
+        fault = "write [[section]], with double brackets"
+    elif place.endswith(", start"):
+        fault = 'must be "any" or "odd"'
     fault = fault.replace("Object missing required field", "missing key").replace(" | null", "")
     return f"{place.rstrip(', ')}: {fault}" if place else fault
 

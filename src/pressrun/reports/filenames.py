@@ -4,13 +4,18 @@ import unicodedata
 
 from pathvalidate import sanitize_filename
 
+# A spreadsheet would run a cell that starts with one of these as a formula.
+FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
 
 def safe_filename(wanted: str, suffix: str, fallback: str) -> str:
     # Format characters can reverse how a name reads.
     visible = "".join(c for c in unicodedata.normalize("NFC", wanted) if unicodedata.category(c) != "Cf")
     stem = visible[:-4] if visible.lower().endswith((".pdf", ".zip")) else visible
     stem = sanitize_filename(stem.strip(". "), replacement_text="_", platform="universal", max_len=180)
-    return (stem.strip(". ") or fallback) + suffix
+    stem = stem.strip(". ") or fallback
+    # So that a split export's index can give the name as it is.
+    return ("_" if stem.startswith(FORMULA_STARTS) else "") + stem + suffix
 
 
 class UniqueNames:

@@ -1,5 +1,6 @@
 """Renders the sections, chart rows and overlay of one plan, giving each the data that it may see."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import groupby
@@ -17,6 +18,9 @@ from pressrun.reports.markup import Marked, mark_up
 from pressrun.reports.overlay import Fragment, sheets
 from pressrun.reports.plan import Plan, Section, Span
 from pressrun.reports.templates import Templates
+
+# In JSON: an escaped backslash, or a character that XML forbids. The chart library aborts on the latter.
+_NOT_IN_SVG = re.compile(rb"(\\\\)|\\[bf]|\\u(?i:000[0-8bcef]|001[0-9a-f]|fff[ef])|\xef\xbf[\xbe\xbf]")
 
 
 class Renderer:
@@ -44,7 +48,7 @@ class Renderer:
         with self._working_on(f'chart "{name}" of {section.label}'):
             names = self._names(section)
             rows = self._templates.value(chart.data, f"{FILE}, data", section.locale, names, _rows_as_json)
-            return self._assets.read(chart.spec), rows
+            return _NOT_IN_SVG.sub(rb"\1", self._assets.read(chart.spec)), _NOT_IN_SVG.sub(rb"\1", rows)
 
     def section(self, place: int, charts: Mapping[str, str], contents: list[dict[str, Any]]) -> Marked:
         section = self._plan.sections[place]

@@ -22,6 +22,16 @@ class PartialData(dict[str, Any]):
     withheld: dict[str, str]
 
 
+class _MissingKey(StrictUndefined):
+    """A key that the data lacks and that a dict has a method for. It is undefined unless it is called."""
+
+    __slots__ = ("_method",)
+
+    def __init__(self, obj: dict[str, Any], name: str, method: Callable[..., Any]) -> None:
+        super().__init__(obj=obj, name=name)
+        self._method = method
+
+
 class _DecimalLiterals(CodeGenerator):
     def visit_Const(self, node: nodes.Const, frame: Frame) -> None:
         if isinstance(node.value, float):
@@ -51,7 +61,7 @@ class Sandbox(SandboxedEnvironment):
             extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"],
         )
         self.filters.update(locale_filters(locale), markdown=markdown, rich_text=rich_text, round=_round)
-        self.policies["json.dumps_function"] = lambda value, **_: encode_json(value).decode()
+        self.policies["json.dumps_function"] = lambda value, **_: encode_json(_defined(value)).decode()
         # Set when a template may have changed a list or a dict, which other sections must not see.
         self.mutated = False
 
@@ -61,15 +71,25 @@ class Sandbox(SandboxedEnvironment):
                 return obj[attribute]
             if isinstance(obj, PartialData) and attribute in obj.withheld:
                 return self.undefined(hint=obj.withheld[attribute])
+            found = super().getattr(obj, attribute)
+            return _MissingKey(obj, attribute, found) if isinstance(found, BuiltinMethodType) else found
         return super().getattr(obj, attribute)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
-        if isinstance(obj, PartialData) and isinstance(argument, str):
+        if isinstance(obj, dict) and isinstance(argument, str):
             return self.getattr(obj, argument)
         return super().getitem(obj, argument)
 
+    def call(self, context: Context, obj: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return super().call(context, obj._method if type(obj) is _MissingKey else obj, *args, **kwargs)
+
+    def forget_imports(self) -> None:
+        """Jinja keeps an imported template's variables, which would carry data into other exports."""
+        for template in self.cache.values() if self.cache else ():
+            template._module = None
+
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
-        if isinstance(obj, list | dict) and modifies_known_mutable(obj, attr):
+        if obj is dict or (isinstance(obj, list | dict) and modifies_known_mutable(obj, attr)):
             self.mutated = True
         return super().is_safe_attribute(obj, attr, value)
 
@@ -92,10 +112,20 @@ def _printable(value: object) -> object:
         return f"{value:f}"
     if isinstance(value, BuiltinMethodType):
         raise UndefinedError(f"the data has no key '{value.__name__}'")
+    return _defined(value)
+
+
+def _defined(value: object) -> object:
+    """Inside a list or a dict, an undefined value would print as the word Undefined."""
+    if isinstance(value, StrictUndefined):
+        value._fail_with_undefined_error()
+    if isinstance(value, list | tuple | dict):
+        for member in value.values() if isinstance(value, dict) else value:
+            _defined(member)
     return value
 
 
 def _round(value: Any, precision: int = 0, method: Any = "common") -> Any:
-    if method == "common" and isinstance(value, Decimal):
-        return value.quantize(Decimal(1).scaleb(-precision), ROUND_HALF_UP)
+    if method == "common" and isinstance(value, Decimal | float):
+        return Decimal(str(value)).quantize(Decimal(1).scaleb(-precision), ROUND_HALF_UP)
     return do_round(value, precision, method)

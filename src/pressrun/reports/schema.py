@@ -1,6 +1,6 @@
 """Checks data against a report's JSON Schema."""
 
-from decimal import Decimal
+from decimal import Decimal, DecimalException, localcontext
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -15,12 +15,19 @@ from pressrun.reports.data import encode_json, parse_json
 from pressrun.reports.snapshot import Snapshot, normal_path
 
 _MOST_FAULTS = 20
+# `multipleOf` fails where the quotient has more digits than this.
+_DIGITS = 1000
 
 
 def check_schema(data: dict[str, Any], data_name: str, snapshot: Snapshot, path: str) -> None:
     validator = _validator(snapshot.files[normal_path(path)], path)
     try:
-        faults = [_describe(fault) for fault in islice(validator.iter_errors(data), _MOST_FAULTS + 1)]
+        with localcontext(prec=_DIGITS):
+            faults = [_describe(fault) for fault in islice(validator.iter_errors(data), _MOST_FAULTS + 1)]
+    except DecimalException:
+        raise InvalidInput(f"{data_name} has a number that is too large to check against {path}") from None
+    except RecursionError:
+        raise InvalidInput(f"{path}: a $ref refers to itself without end") from None
     except Unresolvable as error:
         raise InvalidInput(f"{path}: $ref may only point inside the schema, not to {error.ref}") from None
     if faults:
@@ -31,7 +38,8 @@ def check_schema(data: dict[str, Any], data_name: str, snapshot: Snapshot, path:
 @lru_cache(maxsize=16)
 def _validator(content: bytes, path: str) -> Validator:
     schema = parse_json(content, path)
-    base = validators.validator_for(schema if isinstance(schema, dict) else {}, Draft202012Validator)
+    names_draft = isinstance(schema, dict) and isinstance(schema.get("$schema"), str)
+    base = validators.validator_for(schema if names_draft else {}, Draft202012Validator)
     try:
         base.check_schema(schema)
     except SchemaError as error:

@@ -30,8 +30,9 @@ class Templates:
 
     def html(self, path: str, locale: str, names: Names) -> str:
         with self._explained(path):
-            pieces, size = [], 0
-            for piece in self._sandbox(locale, html=True).get_template(path).generate(names):
+            sandbox, pieces, size = self._sandbox(locale, html=True), [], 0
+            sandbox.forget_imports()
+            for piece in sandbox.get_template(path).generate(names):
                 pieces.append(piece)
                 size += len(piece)
                 if size > self._limits.section_bytes:
@@ -108,6 +109,8 @@ class Templates:
 def _cause(error: Exception) -> str:
     if isinstance(error, TemplateNotFound):
         return f"there is no template {error.name} in the report's folder"
+    if isinstance(error, RecursionError):
+        return "it includes or calls itself without end"
     if isinstance(error, ZeroDivisionError):
         return "division by zero"
     if isinstance(error, DecimalException):

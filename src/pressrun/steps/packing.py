@@ -9,10 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pressrun.progress import Result
+from pressrun.reports.filenames import FORMULA_STARTS
 from pressrun.steps.site import Site, desk_at, store_at
-
-# A spreadsheet would run a cell that starts with one of these as a formula.
-_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def pack_documents(site: Site, pdfs: Sequence[Result], key: str) -> Result:
@@ -29,9 +27,7 @@ def pack_documents(site: Site, pdfs: Sequence[Result], key: str) -> Result:
                 member.file_size, member.external_attr = pdf.size, 0o644 << 16
                 with archive.open(member, "w") as packed:
                     packed.writelines(store.read(pdf.key))
-                rows.writerow(
-                    [document.index, _as_text(document.title), _as_text(document.filename), pdf.pages]
-                )
+                rows.writerow([document.index, _as_text(document.title), document.filename, pdf.pages])
             # Without the byte order mark, Excel does not read it as UTF-8.
             archive.writestr("index.csv", index.getvalue().encode("utf-8-sig"))
         store.put_file(key, target)
@@ -39,4 +35,4 @@ def pack_documents(site: Site, pdfs: Sequence[Result], key: str) -> Result:
 
 
 def _as_text(cell: str) -> str:
-    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell
+    return f"'{cell}" if cell.startswith(FORMULA_STARTS) else cell

@@ -1,0 +1,21 @@
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from tests.support.drafting import drafts_of
+from tests.support.reports import one_section
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "report"
+
+
+@pytest.fixture
+def rendered(folder):
+    """The text of each section that one template gives."""
+
+    def render(html, data=None, *, keys="", assets=None, **options):
+        drafts = drafts_of(one_section(folder, html, assets, keys), data, **options)
+        return [LexborHTMLParser(draft.marked.page.html).body.text().strip() for draft in drafts]
+
+    return render

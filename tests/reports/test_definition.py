@@ -1,0 +1,104 @@
+"""What is wrong with report.toml or the data is refused before an export starts."""
+
+import re
+
+import pytest
+
+from pressrun.errors import InvalidInput, TooLarge
+from tests.support.drafting import accept, drafts_of
+from tests.support.reports import one_section, write_report
+
+SECTION = '[[section]]\ntemplate = "page.html"\ntitle = "Only"\n'
+
+
+@pytest.mark.parametrize(
+    ("toml", "message"),
+    [
+        ('title = "Open\n', "report.toml is not valid TOML: Illegal character '\\n' (at line 1"),
+        ("", "report.toml: missing key `section`"),
+        (f'titel = "A"\n{SECTION}', "report.toml: unknown key `titel` (did you mean `title`?)"),
+        (
+            f'{SECTION}{SECTION}eech = "a"',
+            "report.toml: section 2: unknown key `eech` (did you mean `each`?)",
+        ),
+        (f'{SECTION}schema = "a"', "section 1: unknown key `schema` (it belongs at the top of the file"),
+        ('[[section]]\ntemplate = "page.html"', "report.toml: section 1: missing key `title`"),
+        (SECTION.replace("[[section]]", "[section]"), "section: write [[section]], with double brackets"),
+        ('[[section]]\ntitle = "A"', "section 1: a section needs exactly one of `template` and `pdf`"),
+        (f'{SECTION}pdf = "a.pdf"', "section 1: a section needs exactly one of `template` and `pdf`"),
+        (f"{SECTION}outline = 4", "report.toml: section 1, outline: Expected `int` <= 3"),
+        (f'{SECTION}scripts = "yes"', "report.toml: section 1, scripts: Expected `bool`, got `str`"),
+        (f'{SECTION}start = "even"', 'report.toml: section 1, start: must be "any" or "odd"'),
+        (SECTION.replace("page", "gone"), "report.toml: section 1, template: there is no file gone.html"),
+        (f'overlay = "gone.html"\n{SECTION}', "report.toml: overlay: there is no file gone.html"),
+        (
+            f'{SECTION}charts.a = {{ spec = "a.json", data = "1" }}',
+            "section 1, charts.a.spec: there is no file",
+        ),
+        (f'{SECTION}each = "name"', "report.toml: section 1, each: `name` in the data is text, not a list"),
+        (f'{SECTION}each = "data.rows"', "section 1, each: the data has no `data.rows` (leave out `data.`)"),
+        (f'{SECTION}when = "data.name =="', "report.toml: section 1, when: unexpected"),
+        (f'{SECTION}each = "rows"\nwhen = "item.a"', "section 1, when (item 2): the data has no key 'a'"),
+        (f'{SECTION}when = "false"', "there is nothing to print"),
+        (f'locale = "xx-YY"\n{SECTION}', "report.toml: locale: unknown locale 'xx-YY'"),
+        (f'title = "{{{{ data.nme }}}}"\n{SECTION}', "report.toml: title: the data has no key 'nme'"),
+    ],
+)
+def test_a_fault_names_its_file_and_field(folder, toml, message):
+    write_report(folder, toml, {"page.html": "Text"})
+
+    with pytest.raises(InvalidInput, match=re.escape(message)):
+        accept(folder, {"name": "A", "rows": [{"a": 1}, {}]})
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b'{"a": 1,\n}', "data.json is not valid JSON: .*line [12]"),
+        (b"[1]", "data.json must be a JSON object"),
+        (b'{"a": NaN}', "NaN is not a number"),
+        (b'{"a": 1, "a": 2}', "has the key 'a' twice"),
+        (b'{\n"a": "caf\xe9"}', r"data.json is not UTF-8 text \(line 2\)"),
+        (rb'{"a": "\ud800"}', "half of a surrogate pair"),
+    ],
+)
+def test_bad_json_is_refused(folder, content, message):
+    with pytest.raises(InvalidInput, match=message):
+        accept(one_section(folder, "Text"), content)
+
+
+@pytest.mark.parametrize("depth", [11, 100_000])
+def test_json_that_is_too_deep_is_refused(folder, depth):
+    def nested(levels):
+        return b'{"a":' * levels + b"1" + b"}" * levels
+
+    accept(one_section(folder, "Text"), nested(10), json_depth=10)
+    with pytest.raises(TooLarge, match=r"more than 10 levels deep \(PRESSRUN_MAX_JSON_DEPTH\)"):
+        accept(folder, nested(depth), json_depth=10)
+
+
+def test_too_many_sections_are_refused(folder):
+    accept(one_section(folder, "Text", keys='each = "rows"'), {"rows": [1] * 3}, sections=3)
+
+    with pytest.raises(TooLarge, match=r"more than 3 sections \(PRESSRUN_MAX_SECTIONS\)"):
+        accept(folder, {"rows": [1] * 4}, sections=3)
+
+
+def test_files_saved_on_windows_give_the_same_page(tmp_path):
+    def page_from(name, saved):
+        files = {
+            "page.html": '<!DOCTYPE html><link rel=stylesheet href=a.css><pre>\n{% include "b.html" %}</pre>',
+            "a.css": "pre {\n  color: red }",
+            "b.html": "Café\n{{ data.name }}",
+            "schema.json": '{\n"required": ["name"]}',
+        }
+        toml = saved(f'schema = "schema.json"\n{SECTION}')
+        folder = write_report(tmp_path / name, toml, {path: saved(text) for path, text in files.items()})
+        page = drafts_of(folder, saved('{\n"name": "Zoë"}'))[0].marked.page
+        [stylesheet] = page.assets.values()
+        return re.sub("pressrun=[0-9a-f]+", "", page.html), stylesheet.content.split()
+
+    windows = page_from("windows", lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"))
+
+    assert windows == page_from("plain", str.encode)
+    assert "<pre>Café\nZoë</pre>" in windows[0]

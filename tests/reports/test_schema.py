@@ -1,0 +1,65 @@
+import json
+
+import pytest
+
+from pressrun.errors import InvalidInput
+from tests.support.drafting import plan_of
+from tests.support.reports import write_report
+
+TOML = 'schema = "schema.json"\n[[section]]\ntemplate = "page.html"\ntitle = "Only"'
+ROW = {
+    "required": ["name"],
+    "properties": {
+        "amount": {"type": "number", "multipleOf": 0.01, "minimum": 0},
+        "count": {"type": "integer"},
+        "day": {"format": "date"},
+    },
+}
+SCHEMA = {"properties": {"rows": {"type": "array", "items": {"$ref": "#/$defs/row"}}}, "$defs": {"row": ROW}}
+
+
+def check(folder, data, schema=SCHEMA):
+    return plan_of(write_report(folder, TOML, {"page.html": "", "schema.json": json.dumps(schema)}), data)
+
+
+def test_money_is_checked_exactly(folder):
+    rows = [{"name": "A", "amount": 19.99, "count": 2.0}, {"name": "B", "amount": 1e40}]
+
+    assert len(check(folder, {"rows": rows}).sections) == 1
+
+
+def test_each_bad_field_is_named_by_its_path(folder):
+    rows = [{"name": "A", "amount": "12"}, {"amount": 0.001}, {"name": "C", "day": "31.12.", "count": 1.5}]
+
+    with pytest.raises(InvalidInput) as raised:
+        check(folder, {"rows": rows})
+
+    assert str(raised.value).removeprefix("data.json does not meet schema.json: ").split("; ") == [
+        """data.rows[0].amount: "12" is not of type 'number'""",
+        "data.rows[1]: 'name' is a required property",
+        "data.rows[1].amount: 0.001 is not a multiple of 0.01",
+        "data.rows[2].count: 1.5 is not of type 'integer'",
+        """data.rows[2].day: "31.12." is not a 'date'""",
+    ]
+
+
+@pytest.mark.parametrize("rows", [[{}] * 5000, "x" * 100_000], ids=["many faults", "a long value"])
+def test_the_message_stays_short(folder, rows):
+    with pytest.raises(InvalidInput, match=r"data\.rows") as raised:
+        check(folder, {"rows": rows})
+
+    assert len(str(raised.value)) < 1500
+
+
+@pytest.mark.parametrize(
+    ("schema", "message"),
+    [
+        ({"type": "text"}, r"schema.json is not a valid JSON Schema: \$.type"),
+        ({"$schema": 7}, "schema.json is not a valid JSON Schema"),
+        ({"$ref": "https://example.invalid/a.json"}, "may only point inside the schema"),
+        ({"$ref": "#"}, "schema.json: .* refers to itself without end"),
+    ],
+)
+def test_a_bad_schema_is_refused(folder, schema, message):
+    with pytest.raises(InvalidInput, match=message):
+        check(folder, {}, schema)
