@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 from pressrun.engines.base import too_slow
 from pressrun.engines.browser import Browser
 from pressrun.engines.tab import Tab
+from pressrun.errors import Crashed
 from pressrun.reports.page import Page
 
 # A tab keeps the memory that its largest page needed, so it is replaced after any of these.
@@ -40,13 +41,16 @@ class ChromiumEngine:
         turns = self._turns.setdefault(export_id, asyncio.Semaphore(self._tabs))
         async with turns, self._free_tabs:
             tab = await self._take_tab(page)
+            was_warm = tab.prints > 0
             try:
                 async with asyncio.timeout(self._print_timeout):
                     pdf = await (tab.print_fresh(page) if page.scripts else tab.print_warm(page))
             except BaseException as error:
                 tab.close()
                 if isinstance(error, TimeoutError):
-                    raise too_slow(page, self._print_timeout) from None
+                    slow = too_slow(page, self._print_timeout)
+                    # A tab that has printed before may have hung through no fault of this page.
+                    raise (Crashed(str(slow)) if was_warm else slow) from None
                 raise
             worn = tab.prints >= _MOST_PRINTS or tab.bytes_served > _MOST_BYTES_SERVED
             if worn or page.scripts or len(page.html) > _BIG_HTML:

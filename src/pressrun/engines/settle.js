@@ -1,6 +1,7 @@
 // Runs in a loaded page, on either engine. Resolves once it can be printed, to its first problem or "".
 async (webFonts, scripts) => {
-  const problems = (scripts && window.pressrunProblems) || [];
+  const problems = scripts ? window.pressrunProblems : [];
+  if (!problems) return "a script may not leave the page";
   const pause = () => new Promise((resume) => setTimeout(resume, 10));
 
   if (scripts && "pressrunReady" in window) {
@@ -13,18 +14,28 @@ async (webFonts, scripts) => {
     while (!ready && !problems.length) await pause();
   }
 
-  for (const image of document.images) {
+  // Not decode(), which sometimes rejects a sound image in a tab that shows nothing.
+  const isImage = (src) =>
+    new Promise((answer) => {
+      const probe = Object.assign(new Image(), { onload: () => answer(true), onerror: () => answer(false), src });
+      if (probe.naturalWidth) answer(true);
+    });
+  const damaged = (name) => problems.push(`the image ${name} is damaged, or is not an image`);
+
+  for (const { dataset } of document.querySelectorAll("link[data-pressrun-image]")) {
+    if (!(await isImage(dataset.pressrunImage))) damaged(dataset.pressrunSource);
+  }
+  for (const image of [...document.images]) {
     image.loading = "eager";
     if (!image.complete) {
       await new Promise((resume) => ["load", "error"].forEach((end) => image.addEventListener(end, resume)));
     }
     if (image.naturalWidth || !(image.currentSrc || image.getAttribute("src"))) continue;
-    if (await image.decode().then(() => true, () => false)) continue;
+    if (await isImage(image.currentSrc || image.src)) continue;
     if (image.closest(".pressrun-user-text")) {
       image.replaceWith(`[${image.alt || "image"}]`);
     } else {
-      const name = image.dataset.pressrunSource || image.src.slice(0, 80);
-      problems.push(`the image ${name} is damaged, or is not an image`);
+      damaged(image.dataset.pressrunSource || image.src.slice(0, 80));
     }
   }
 

@@ -21,6 +21,7 @@ _SCRIPT_POLICY = (
 # Laying a page out for a screen costs as much again as laying it out for paper.
 _NO_SCREEN_LAYOUT = "<style>@media screen { html { display: none !important } }</style>"
 _MOST_PRINTS_OF_ONE_PAGE = 3
+_LEFT_THE_PAGE = "a script may not leave the page"
 
 
 class Tab:
@@ -59,8 +60,13 @@ class Tab:
         await self._open()
         self._page = page
         await self._call("Emulation.setEmulatedMedia", media="print")
-        await self._navigate(page.html_with(f"<script>{WATCH_SCRIPTS_JS}</script>"), _SCRIPT_POLICY)
-        return await self._settle_and_print(settling(page))
+        try:
+            await self._navigate(page.html_with(f"<script>{WATCH_SCRIPTS_JS}</script>"), _SCRIPT_POLICY)
+            return await self._settle_and_print(settling(page))
+        except Crashed as error:
+            if self.usable and "navigated" in str(error):
+                raise ReportError(_LEFT_THE_PAGE) from None
+            raise
 
     def close(self) -> None:
         """Nothing less stops a print or an endless script."""
@@ -134,7 +140,10 @@ class Tab:
         return answer
 
     def _on_event(self, name: str, event: Message) -> None:
-        if name == "Fetch.requestPaused":
+        if name == "Fetch.requestPaused" and event["resourceType"] == "Document" and not self._document:
+            # Left unanswered: even one of the report's own files would load without our policy.
+            self._fail(ReportError(_LEFT_THE_PAGE))
+        elif name == "Fetch.requestPaused":
             self._answer(event["requestId"], event["request"]["url"])
         elif name in ("Inspector.targetCrashed", "Inspector.detached"):
             self._fail(Crashed("Chromium's tab crashed, perhaps for lack of memory"))

@@ -5,3 +5,8 @@ addEventListener("unhandledrejection", (event) => pressrunProblems.push(`a scrip
 addEventListener("securitypolicyviolation", (event) =>
   pressrunProblems.unshift(`a script may not load ${event.blockedURI}`),
 );
+
+// On Gotenberg a dialog would hang the print, a new window would escape the page's policy, and every page
+// would share one localStorage.
+window.alert = window.confirm = window.prompt = window.open = () => null;
+Object.defineProperty(window, "localStorage", { value: sessionStorage });

@@ -1,5 +1,6 @@
 """Makes what a template gave ready to print: assets resolved, headings and links marked."""
 
+import base64
 import re
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
@@ -12,12 +13,14 @@ from pressrun.reports.assets import SENT_FILES, Assets, Used, locate
 from pressrun.reports.page import Page
 
 _USER_TEXT = ".pressrun-user-text"
-_RASTER_DATA = re.compile(r"data:image/(png|jpe?g|gif|webp|avif|bmp)[;,]", re.IGNORECASE)
+_RASTER_DATA = re.compile(r"data:image/(?:png|jpe?g|gif|webp|avif|bmp);base64,(.{0,24})", re.IGNORECASE)
 _RASTER_CONTENT = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF....WEBP|....ftypavi|BM", re.DOTALL)
 _WEB_LINK = re.compile(r"\s*(https?|mailto|tel):", re.IGNORECASE)
 _SRCSET_URL = re.compile(r"(?P<url>[^\s,]\S*[^\s,]|[^\s,])(?P<rest>[^,]*)")
 _PLACEHOLDER_STYLE = "display:inline-block;padding:.4em .8em;border:1px dashed #999;color:#666;font-size:.9em"
 _LOADS_NOTHING_PRINTED = 'base, meta[http-equiv], meta[charset], link:not([rel~="stylesheet" i])'
+_DOCTYPE = re.compile(r"(?:\s|<!--.*?-->|<\?[^>]*>)*+(<!doctype[^<>]*>)", re.IGNORECASE | re.DOTALL)
+_META_TAG = re.compile(r"<(?=[mM][eE][tT][aA][\s/])")
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ def mark_up(html: str, assets: Assets, *, locale: str, scripts: bool = False, ou
     tree, used = LexborHTMLParser(html), Used()
     if frame := tree.css_first("iframe, frame, object, embed"):
         raise ReportError(f"<{frame.tag}> cannot be printed: use <img>, or a section with `pdf`")
-    for node in tree.css(_LOADS_NOTHING_PRINTED + ("" if scripts else ", script, noscript")):
+    for node in tree.css(_LOADS_NOTHING_PRINTED + ("" if scripts else ", script, noscript, meta")):
         node.decompose(recursive=False)
     if tree.root and "lang" not in tree.root.attrs:
         tree.root.attrs["lang"] = locale
@@ -44,10 +47,35 @@ def mark_up(html: str, assets: Assets, *, locale: str, scripts: bool = False, ou
     _link_assets(tree, assets, used)
     headings = _headings(tree, outline)
     _mark_links(tree)
+    _list_background_images(tree, used)
     script_files = assets.for_scripts(html) if scripts else {}
-    return Marked(
-        Page(tree.html or "", used.assets, sorted(used.web_fonts), scripts, script_files), headings, warnings
-    )
+    page = Page(_serialised(tree, html, scripts), used.assets, sorted(used.web_fonts), scripts, script_files)
+    return Marked(page, headings, warnings)
+
+
+def _serialised(tree: LexborHTMLParser, source: str, scripts: bool) -> str:
+    # Engines put their policy first in the head, so no comment may come before it and pose as one.
+    while tree.head and (comment := tree.head.prev):
+        comment.decompose()
+    html = (tree.root and tree.root.html) or ""
+    if not scripts:
+        # What this parser took for text, the browser's may take for a refresh, which no policy stops.
+        html = _META_TAG.sub("&lt;", html)
+    # The parser shortens an old doctype, which would take the page out of quirks mode.
+    doctype = _DOCTYPE.match(source)
+    return (doctype[1] if doctype else "") + html
+
+
+def _list_background_images(tree: LexborHTMLParser, used: Used) -> None:
+    """Only an `<img>` tells whether its file is damaged, so the others are listed for engines to try."""
+    images = [url for url, asset in used.assets.items() if asset.media_type.startswith("image/")]
+    shown = {image.attrs.get("src") for image in tree.css("img")} if images else set()
+    for url in images:
+        if url not in shown and tree.head:
+            link = tree.create_node("link")
+            link.attrs["data-pressrun-image"] = url
+            link.attrs["data-pressrun-source"] = unquote(url[1:].partition("?")[0])
+            tree.head.insert_child(link)
 
 
 def _href_name(node: LexborNode) -> str:
@@ -73,15 +101,15 @@ def _replace_unusable_user_images(tree: LexborHTMLParser, assets: Assets) -> lis
 
 def _is_usable(source: str, assets: Assets) -> bool:
     try:
-        if _RASTER_DATA.match(source):
-            return True
+        if opening := _RASTER_DATA.match(source):
+            return bool(_RASTER_CONTENT.match(base64.b64decode(opening[1])))
         path, _ = locate(source)
         return (
             path.startswith(SENT_FILES)
             and (path.lower().endswith(".svg") or bool(_RASTER_CONTENT.match(assets.read(path))))
             and bool(assets.read(path))
         )
-    except ReportError:
+    except (ReportError, ValueError):
         return False
 
 

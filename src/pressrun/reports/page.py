@@ -8,7 +8,10 @@ from dataclasses import dataclass, field
 # HTML alone says whether a section has changed.
 ASSET_URL = re.compile(r"/[\w.~%/-]*\?pressrun=[0-9a-f]{32}", re.ASCII)
 
-_SELF_CONTAINED = "default-src data: blob: 'unsafe-inline' 'unsafe-eval'; frame-src 'none'; object-src 'none'"
+_SELF_CONTAINED = (
+    "default-src data: blob: 'unsafe-inline' 'unsafe-eval'; frame-src 'none'; object-src 'none'; "
+    "form-action 'none'"
+)
 
 
 @dataclass(frozen=True)

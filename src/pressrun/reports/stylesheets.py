@@ -15,6 +15,7 @@ Link = Callable[[str, bool], str]
 Tokens = list[Any]
 
 _MAY_LOAD = re.compile(r"url\(|@import|image-set\(|\\", re.IGNORECASE)
+_UNREAD_FONT_FORMAT = re.compile(r"""format\(\s*["']?(svg|embedded-opentype)""", re.IGNORECASE)
 
 
 def rewrite_css(css: str, link: Link, found_web_font: Callable[[str], None]) -> str:
@@ -73,6 +74,8 @@ class _Rewriter:
                 choices[-1].append(token)
         sources, missing = [], []
         for choice in choices:
+            if _UNREAD_FONT_FORMAT.search(tinycss2.serialize(choice)):
+                continue
             try:
                 sources.append(tinycss2.serialize(self.rewrite(choice)))
             except ReportError as error:
