@@ -1,0 +1,146 @@
+"""Real API instances, workers and Temporal on loopback, which share nothing but a bucket."""
+
+import asyncio
+import signal
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
+
+import psutil
+from temporalio.client import Client
+
+from pressrun.embedded.temporal import ensure_temporal
+from pressrun.embedded.temporal_server import Server, free_ports, run_server
+from pressrun.exports.runs import REPORT_ATTRIBUTE
+from tests.chaos.orders import write_reports
+from tests.support.programs import Program, still_running
+from tests.support.s3 import S3Server
+
+
+class Instance:
+    """One `pressrun` process and its replacements. Each gets a fresh disk, as a container would."""
+
+    def __init__(self, folder: Path, command: str, environment: dict[str, str]):
+        self.name = folder.name
+        self.folder = folder
+        self.address = None
+        # Every process that it was seen to start. Only these are ever signalled.
+        self.offspring: set[psutil.Process] = set()
+        self._command = command
+        self._environment = environment
+        self._lives: list[Program] = []
+
+    @property
+    def program(self) -> Program:
+        return self._lives[-1]
+
+    @property
+    def pid(self) -> int:
+        return self.program.process.pid
+
+    @property
+    def running(self) -> bool:
+        return bool(self._lives) and self.program.process.poll() is None
+
+    async def start(self):
+        disk = self.folder / f"life-{len(self._lives) + 1}"
+        (disk / "tmp").mkdir(parents=True)
+        own = {"PRESSRUN_HOME": str(disk / "home"), "TMPDIR": str(disk / "tmp")}
+        arguments = ["api", "--port=0"] if self._command == "api" else ["worker"]
+        self._lives.append(Program(arguments, self._environment | own, disk / "log", cwd=disk))
+        if self._command == "api":
+            self.address = await self.program.address()
+        else:
+            await self.program.says("The worker is serving")
+
+    def descendants(self) -> list[psutil.Process]:
+        found = self.program.descendants() if self.running else []
+        self.offspring.update(found)
+        return found
+
+    def signal_all(self, number: int):
+        """The process and its descendants, as when their machine is paused or resumed."""
+        self.program.process.send_signal(number)
+        for process in self.descendants():
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
+
+    def kill(self):
+        """The process alone: its children must go by themselves."""
+        self.descendants()
+        self.address = None
+        self.program.kill()
+
+    async def terminate(self) -> int:
+        self.descendants()
+        self.program.process.terminate()
+        return await self.program.exit_status()
+
+    def files_left(self) -> list[Path]:
+        return [*self.folder.glob("life-*/tmp/*"), *self.folder.glob("life-*/home/*")]
+
+    def destroy(self):
+        if self.running:
+            self.signal_all(signal.SIGCONT)
+            self.kill()
+        for process in still_running(list(self.offspring)):
+            with suppress(psutil.NoSuchProcess):
+                # A watcher that is killed cannot do its job, and it ends by itself.
+                if "pressrun-watcher" not in process.cmdline():
+                    process.kill()
+
+
+class TemporalProcess:
+    """The development server on an SQLite file, so that it comes back with what it knew."""
+
+    def __init__(self, database: Path):
+        self.server = Server(*free_ports(0))
+        self._database = database
+        self._running = AsyncExitStack()
+
+    async def start(self):
+        program, keywords = await ensure_temporal(print), [REPORT_ATTRIBUTE.name]
+        await self._running.enter_async_context(
+            run_server(program, self.server, database=self._database, keywords=keywords)
+        )
+        self.client = await Client.connect(self.server.address)
+
+    async def kill(self):
+        """Leaving `run_server` sends SIGKILL."""
+        await self._running.aclose()
+
+
+class Cluster:
+    def __init__(self, folder: Path, s3: S3Server, apis: int, workers: int):
+        self.s3 = s3
+        self.temporal = TemporalProcess(folder / "temporal.db")
+        shared = s3.new_store_environment() | {
+            "TEMPORAL_ADDRESS": self.temporal.server.address,
+            "PRESSRUN_CLEANUP_INTERVAL": "5",
+        }
+        self.bucket, _, self._prefix = shared["PRESSRUN_STORE"].removeprefix("s3://").partition("/")
+        # Workers get no reports: they work from the snapshot in the store.
+        with_reports = shared | {"PRESSRUN_REPORTS": str(write_reports(folder / "reports"))}
+        self.apis = [Instance(folder / f"api-{n + 1}", "api", with_reports) for n in range(apis)]
+        self.workers = [Instance(folder / f"worker-{n + 1}", "worker", shared) for n in range(workers)]
+        self.instances = [*self.apis, *self.workers]
+
+    async def start_missing(self, instances=None):
+        await asyncio.gather(*(each.start() for each in instances or self.instances if not each.running))
+
+    def stored_keys(self) -> list[str]:
+        pages = self.s3.client.get_paginator("list_objects_v2").paginate(Bucket=self.bucket)
+        names = [entry["Key"] for page in pages for entry in page.get("Contents", [])]
+        return [name.removeprefix(f"{self._prefix}/") for name in names if not name.endswith("/")]
+
+
+@asynccontextmanager
+async def open_cluster(folder: Path, s3: S3Server, *, apis: int = 2, workers: int = 2):
+    """With Temporal running. The instances start when they are asked to."""
+    cluster = Cluster(folder, s3, apis, workers)
+    try:
+        await cluster.temporal.start()
+        yield cluster
+    finally:
+        for instance in cluster.instances:
+            instance.destroy()
+        await cluster.temporal.kill()
