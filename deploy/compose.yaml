@@ -1,0 +1,195 @@
+# A whole deployment on one machine. docs/operations.md describes it.
+name: pressrun
+
+x-environment: &environment
+  TEMPORAL_ADDRESS: temporal:7233
+  TEMPORAL_NAMESPACE: pressrun
+  PRESSRUN_TEMPORAL_UI_URL: http://127.0.0.1:8233
+  PRESSRUN_STORE: s3://pressrun/store
+  AWS_ENDPOINT_URL_S3: http://s3:8333
+  AWS_DEFAULT_REGION: us-east-1
+  AWS_ACCESS_KEY_ID: ${S3_ACCESS_KEY:?set it in .env}
+  AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:?set it in .env}
+  PRESSRUN_API_KEYS: ${PRESSRUN_API_KEYS:?set it in .env}
+  PRESSRUN_SECRET: ${PRESSRUN_SECRET:?set it in .env}
+  PRESSRUN_METRICS_HOST: 0.0.0.0
+  PRESSRUN_METRICS_PORT: "9090"
+  # In .env for the database, and of no use to Pressrun.
+  POSTGRES_PASSWORD: ""
+
+x-pressrun: &pressrun
+  # Every service builds its own tag of the one image, from the same cached layers.
+  build:
+    context: ..
+    dockerfile: deploy/Dockerfile
+  env_file: .env
+  environment: *environment
+  networks: [backend]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  restart: unless-stopped
+  # Longer than PRESSRUN_DRAIN_TIMEOUT.
+  stop_grace_period: 40s
+  depends_on:
+    temporal-namespace: { condition: service_completed_successfully }
+    s3-bucket: { condition: service_completed_successfully }
+
+x-api: &api
+  <<: *pressrun
+  command: [api, --host, 0.0.0.0]
+  networks: [front, backend]
+  volumes: ["${REPORTS_FOLDER:-./reports}:/reports:ro"]
+  environment:
+    <<: *environment
+    PRESSRUN_REPORTS: /reports
+  healthcheck:
+    test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://127.0.0.1:8080/readyz')"]
+    interval: 10s
+    start_period: 30s
+
+x-temporal-tools: &temporal-tools
+  image: temporalio/admin-tools:1.31.0
+  entrypoint: [/bin/sh]
+  volumes: ["./temporal:/pressrun:ro"]
+  networks: [backend]
+
+services:
+  proxy:
+    image: haproxy:3.2-alpine
+    environment:
+      PROXY_BIND: ":8080"
+      API_1: api-1:8080
+      API_2: api-2:8080
+    volumes: ["./haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro"]
+    ports: ["${PUBLISH:-127.0.0.1:8080}:8080"]
+    networks: [front]
+    restart: unless-stopped
+
+  api-1: *api
+  api-2: *api
+
+  worker-workflows:
+    <<: *pressrun
+    command: [worker, --queue, workflows, --queue, notifications]
+    # Only webhooks need a way out.
+    networks: [backend, outside]
+
+  worker-charts:
+    <<: *pressrun
+    command: [worker, --queue, charts]
+
+  worker-printing:
+    <<: *pressrun
+    command: [worker, --queue, printing]
+    networks: [backend, printing]
+    deploy: { replicas: 2 }
+
+  gotenberg:
+    profiles: [gotenberg]
+    image: gotenberg/gotenberg:8.36.0-chromium
+    command:
+      - gotenberg
+      # Longer than PRESSRUN_PRINT_TIMEOUT, so that Pressrun is the one to say what was slow.
+      - --api-timeout=130s
+      - --api-disable-download-from
+      - --webhook-disable
+      - --chromium-auto-start
+      - --chromium-deny-private-ips
+      - --chromium-deny-public-ips
+    networks: [printing]
+    restart: unless-stopped
+
+  s3:
+    image: chrislusf/seaweedfs:4.18
+    command:
+      - server
+      - -s3
+      # Its other ports ask for no credentials, so only S3 listens beyond loopback.
+      - -ip=127.0.0.1
+      - -ip.bind=127.0.0.1
+      - -s3.ip.bind=0.0.0.0
+      - -s3.port.iceberg=0
+      - -master.telemetry=false
+      - -master.volumePreallocate=false
+    environment:
+      AWS_ACCESS_KEY_ID: ${S3_ACCESS_KEY:?set it in .env}
+      AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:?set it in .env}
+    volumes: ["s3:/data"]
+    networks: [backend]
+    restart: unless-stopped
+
+  s3-bucket:
+    <<: *pressrun
+    entrypoint: [python, /create_bucket.py]
+    volumes: ["./create_bucket.py:/create_bucket.py:ro"]
+    restart: "no"
+    depends_on: [s3]
+
+  postgres:
+    image: postgres:16
+    environment:
+      POSTGRES_USER: temporal
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+    volumes: ["postgres:/var/lib/postgresql/data"]
+    networks: [database]
+    restart: unless-stopped
+    healthcheck:
+      # Over TCP, since the server that sets up a new volume answers on its socket alone.
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=temporal]
+      interval: 3s
+      retries: 40
+
+  temporal-schema:
+    <<: *temporal-tools
+    command: [/pressrun/schema.sh]
+    environment:
+      SQL_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+    networks: [database]
+    depends_on:
+      postgres: { condition: service_healthy }
+
+  temporal:
+    image: temporalio/server:1.31.0
+    environment:
+      DB: postgres12
+      DB_PORT: "5432"
+      POSTGRES_SEEDS: postgres
+      POSTGRES_USER: temporal
+      POSTGRES_PWD: ${POSTGRES_PASSWORD:?set it in .env}
+      BIND_ON_IP: 0.0.0.0
+      DYNAMIC_CONFIG_FILE_PATH: /pressrun/dynamic.yaml
+    volumes: ["./temporal:/pressrun:ro"]
+    networks: [backend, database]
+    restart: unless-stopped
+    depends_on:
+      temporal-schema: { condition: service_completed_successfully }
+
+  temporal-namespace:
+    <<: *temporal-tools
+    command: [/pressrun/namespace.sh]
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+      TEMPORAL_NAMESPACE: pressrun
+    depends_on: [temporal]
+
+  temporal-ui:
+    image: temporalio/ui:2.49.1
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+      TEMPORAL_DEFAULT_NAMESPACE: pressrun
+    # It has no login and can terminate exports, so it stays on loopback.
+    ports: ["127.0.0.1:8233:8080"]
+    networks: [backend, outside]
+    restart: unless-stopped
+    depends_on: [temporal]
+
+networks:
+  front:
+  outside:
+  backend: { internal: true }
+  database: { internal: true }
+  printing: { internal: true }
+
+volumes:
+  postgres:
+  s3:
