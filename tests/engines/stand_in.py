@@ -5,7 +5,10 @@ import base64
 from contextlib import asynccontextmanager, suppress
 from email import message_from_bytes, policy
 
+from pressrun.embedded.chromium import find_chromium
+from pressrun.engines.chromium import ChromiumEngine
 from pressrun.reports.page import Page
+from tests.support.waiting import PATIENCE
 
 USER, PASSWORD = "press", "s3cr@t-word"
 DISCONNECT, CUT_SHORT, HANG = "disconnect", "cut short", "hang"
@@ -71,8 +74,11 @@ class StandIn:
 
 
 @asynccontextmanager
-async def standing_in(engine):
+async def standing_in():
+    # A browser of its own: the policy in the pages that it is sent stays with a warm tab.
+    engine = ChromiumEngine(find_chromium, tabs=1, print_timeout=PATIENCE)
     stand_in = StandIn(engine)
     async with await asyncio.start_server(stand_in.serve, "127.0.0.1", 0) as server:
         stand_in.port = server.sockets[0].getsockname()[1]
         yield stand_in
+    await engine.close()

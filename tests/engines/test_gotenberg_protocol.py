@@ -15,10 +15,10 @@ from tests.support.waiting import until
 
 
 @pytest.fixture(scope="module")
-async def _running(chromium, temporal_address, tmp_path_factory):
+async def _running(temporal_address, tmp_path_factory):
     folder = tmp_path_factory.mktemp("gotenberg")
     async with (
-        standing_in(chromium) as stand_in,
+        standing_in() as stand_in,
         deployments.deploy(temporal_address, folder, gotenberg_url=stand_in.url) as deployment,
     ):
         yield stand_in, deployment

@@ -14,7 +14,7 @@ async (webFonts, scripts) => {
     while (!ready && !problems.length) await pause();
   }
 
-  // Not decode(), which sometimes rejects a sound image in a tab that shows nothing.
+  // An SVG with no size of its own has no natural width, so only its load tells.
   const isImage = (src) =>
     new Promise((answer) => {
       const probe = Object.assign(new Image(), { onload: () => answer(true), onerror: () => answer(false), src });
