@@ -50,5 +50,3 @@ def configure_logging(style: str, level: int = logging.INFO) -> None:
     # Libraries stay at warnings: httpx would log URLs, which may hold secrets.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("pressrun").setLevel(level)
-    # Our own line says why an activity failed, and the SDK's repeats it with a traceback.
-    logging.getLogger("temporalio.activity").setLevel(logging.ERROR)

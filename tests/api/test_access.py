@@ -75,7 +75,7 @@ async def test_no_secret_reaches_logs_history_or_the_store(locked, caplog):
     await handle.result()
 
     history = b"".join(event.SerializeToString() for event in (await handle.fetch_history()).events)
-    stored = b"".join(deployment.store.get(key) or b"" for key in deployment.keys())
+    stored = b"".join(deployment.store.get(key) or b"" for key in deployment.keys(""))
 
     assert f"{status['id']}/events" in caplog.text
     for secret in ("second-key", "link-secret", status["eventsUrl"].partition("token=")[2]):

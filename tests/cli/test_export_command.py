@@ -83,8 +83,14 @@ async def test_a_mistake_is_named(home, arguments, environment, status, cause):
     assert (done.returncode, cause in done.stderr) == (status, True), done.stderr
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-async def test_no_child_or_file_outlives_an_interrupted_export(home, tmp_path, start_program, how):
+@pytest.mark.parametrize(
+    ("how", "ending"),
+    [
+        (signal.SIGINT, (130, "cancelled", "interrupted")),
+        (signal.SIGKILL, (-9, "failed", "the process that ran it has gone")),
+    ],
+)
+async def test_no_child_or_file_outlives_an_interrupted_export(home, tmp_path, start_program, how, ending):
     one_section(tmp_path / "endless", "<script>for (;;);</script>", keys="scripts = true")
     program = start_program("export", "endless", "data.json", **home)
     export_id = (await program.says(r"queued as (\S+)"))[1]
@@ -98,6 +104,5 @@ async def test_no_child_or_file_outlives_an_interrupted_export(home, tmp_path, s
     status = await program.exit_status()
     await until(lambda: not still_running(children), "the children to end")
     await until(lambda: not list((tmp_path / "tmp").iterdir()), "the temporary files to go")
-    if how == signal.SIGINT:
-        shown = json.loads((await run("show", export_id, "--json", **home)).stdout)
-        assert (status, shown["state"], shown["reason"]) == (130, "cancelled", "interrupted")
+    shown = json.loads((await run("show", export_id, "--json", **home)).stdout)
+    assert (status, shown["state"], shown["reason"]) == ending

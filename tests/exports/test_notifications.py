@@ -125,7 +125,11 @@ async def test_the_sweep_tells_of_a_terminated_export_once(notifying):
     services = deployment.press.services
     deployment.engine.hold()
     job = await deployment.press.start("letters", letters(1))
+    await until(lambda: deployment.engine.in_flight, "its print")
     await deployment.client.get_workflow_handle(job.id).terminate()
+    # Noticed first by a reader and by its own activity, neither of which sends a webhook.
+    await ended(job)
+    await until(lambda: not deployment.engine.in_flight, "its print to stop")
 
     for _ in range(2):
         await Sweeper(services.ledger, services.runs, notify=True).sweep()

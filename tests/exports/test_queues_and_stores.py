@@ -83,3 +83,21 @@ async def test_a_whole_export_on_s3(request, server, deploy, monkeypatch, tmp_pa
     await press.get(first.id).delete()
     assert deployment.keys(f"exports/{first.id}/") == [f"exports/{first.id}/attempts/deleted.json"]
     assert not s3.unfinished_uploads(bucket)
+
+
+async def test_a_status_shows_true_progress_after_the_last_worker_has_gone(
+    deploy, temporal_address, tmp_path
+):
+    api = await deploy(queues=())
+    prefix = api.press.settings.queue_prefix
+    async with deployments.deploy(temporal_address, tmp_path, queue_prefix=prefix) as worker:
+        worker.engine.hold("L1.")
+        job = await api.press.start("letters", letters(21))
+
+        async def all_but_the_first_run():
+            return (await job.status()).completed == 19
+
+        await until(all_but_the_first_run)
+
+    status = await job.status()
+    assert (status.state, status.completed) == ("rendering", 19)

@@ -87,7 +87,7 @@ async def test_a_sweep_reads_only_what_is_due(deployment, monkeypatch):
 
     assert not [key for key in touched if kept.id in key or key.startswith(("cache/", "index/"))]
     monkeypatch.undo()
-    assert not [key for key in deployment.keys() if brief.id in key]
+    assert not [key for key in deployment.keys("") if brief.id in key]
     assert await content_of(deployment.press.get(kept.id))
 
 

@@ -2,21 +2,21 @@
 
 import asyncio
 import logging
-import time
 from contextlib import suppress
 from typing import Any
 
 from temporalio import activity
-from temporalio.exceptions import ApplicationError
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 from temporalio.service import RPCError
 from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, Interceptor
 
+from pressrun.activities.stale import tidy_if_stale
 from pressrun.errors import Crashed, PressrunError, Unavailable
 from pressrun.logs import about_export
 from pressrun.store.ledger import Ledger
 from pressrun.workflows import calls
 from pressrun.workflows.export import ExportWorkflow
-from pressrun.workflows.messages import AttemptKey
+from pressrun.workflows.messages import AttemptKey, Outcome, Run
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,9 @@ class _Guard(ActivityInboundInterceptor):
         beating = asyncio.create_task(_beat(crashes))
         # Giving up before Temporal does means that two tries never work side by side.
         limit = info.start_to_close_timeout.total_seconds() * 0.9 if info.start_to_close_timeout else None
-        with about_export(_export_id(input)):
+        argument = input.args[0] if input.args else None
+        attempt = argument.attempt if isinstance(argument, Run | Outcome) else argument
+        with about_export(getattr(attempt, "export_id", None)):
             try:
                 async with asyncio.timeout(limit):
                     return await super().execute_activity(input)
@@ -56,43 +58,10 @@ class _Guard(ActivityInboundInterceptor):
                 raise await _classify(error, crashes) from None
             finally:
                 try:
-                    await self._tidy_if_late(input)
+                    if isinstance(attempt, AttemptKey):
+                        await tidy_if_stale(self._ledger, attempt)
                 finally:
                     beating.cancel()
-
-    async def _tidy_if_late(self, input: ExecuteActivityInput) -> None:
-        """A try that was frozen or cut off may have written after its attempt's own clean-up."""
-
-        def tidy(export_id: str, number: int) -> None:
-            # With neither, the clean-up is still to come.
-            if self._ledger.record(export_id, number) or self._ledger.tombstone(export_id):
-                self._ledger.tidy(export_id, number)
-
-        argument = input.args[0] if input.args else None
-        attempt = getattr(argument, "attempt", argument)
-        if isinstance(attempt, AttemptKey) and _may_be_stale():
-            with suppress(Unavailable):
-                await asyncio.to_thread(tidy, attempt.export_id, attempt.number)
-
-
-def _may_be_stale() -> bool:
-    """Whether the workflow may have gone on without this try."""
-    info, cancel = activity.info(), activity.cancellation_details()
-    if info.activity_type in _NEVER_GIVE_UP:
-        return False
-    if cancel and (cancel.not_found or cancel.timed_out):
-        return True
-    if (cancel and cancel.cancel_requested) or not info.heartbeat_timeout:
-        return False
-    # From the server's time of the start, since a task can reach a worker that is already frozen.
-    return time.time() - info.started_time.timestamp() > info.heartbeat_timeout.total_seconds()
-
-
-def _export_id(input: ExecuteActivityInput) -> str | None:
-    argument = input.args[0] if input.args else None
-    return getattr(argument, "export_id", None) or getattr(
-        getattr(argument, "attempt", None), "export_id", None
-    )
 
 
 async def _beat(crashes: dict[str, int]) -> None:
@@ -115,14 +84,19 @@ async def _classify(error: Exception, crashes: dict[str, int]) -> ApplicationErr
 
     if isinstance(error, Unavailable) or info.activity_type in _NEVER_GIVE_UP:
         await _tell_workflow(message)
-        return ApplicationError(message, type=kind)
+        return _failure(message, kind)
     if isinstance(error, Crashed) or not isinstance(error, PressrunError):
         crashes[message] = crashes.get(message, 0) + 1
         activity.heartbeat(crashes)
         if crashes[message] < _MOST_CRASHES:
-            return ApplicationError(message, type=kind)
+            return _failure(message, kind)
         message = f"{message} (tried {_MOST_CRASHES} times)"
-    return ApplicationError(message, type=kind, non_retryable=True)
+    return _failure(message, kind, final=True)
+
+
+def _failure(message: str, kind: str, *, final: bool = False) -> ApplicationError:
+    # Benign, because it has been logged, and the SDK would log it again with a traceback.
+    return ApplicationError(message, type=kind, non_retryable=final, category=ApplicationErrorCategory.BENIGN)
 
 
 async def _tell_workflow(message: str) -> None:

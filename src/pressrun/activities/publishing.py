@@ -46,7 +46,7 @@ class PublishActivities:
 
     @activity.defn
     async def clean_up(self, attempt: AttemptKey) -> None:
-        await write_in_thread(self._ledger.tidy, attempt.export_id, attempt.number)
+        await write_in_thread(self._ledger.close, attempt.export_id, attempt.number)
 
     @activity.defn
     async def sweep(self, _: None) -> None:

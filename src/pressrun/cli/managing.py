@@ -78,11 +78,11 @@ def retry(export_id: ExportId, as_json: AsJson = False) -> None:
 
     async def command(press: "Press") -> None:
         from pressrun.cli.following import follow
-        from pressrun.exports.deployment import is_private
+        from pressrun.exports.clusters import is_private
 
         job = press.get(export_id)
         status = await job.retry()
-        if is_private(press.services.temporal):
+        if is_private(press.services.temporal.cluster):
             # No deployment is running, so the export needs this process.
             status = await follow(job, cancel_if_interrupted=True)
             say(f"Done. `pressrun download {job.id}` saves it.")

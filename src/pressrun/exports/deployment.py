@@ -1,7 +1,6 @@
 """Which Temporal a process uses: the configured one, the one of its PRESSRUN_HOME, or one of its own."""
 
 import logging
-import uuid
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, Literal
@@ -11,6 +10,7 @@ from temporalio.envconfig import ClientConfig
 from pressrun.embedded.temporal import ensure_temporal
 from pressrun.embedded.temporal_server import HomeServer, Server, free_ports, run_server
 from pressrun.errors import InvalidInput
+from pressrun.exports import clusters
 from pressrun.exports.runs import REPORT_ATTRIBUTE
 from pressrun.exports.temporal import Temporal, connect_client
 from pressrun.settings import Settings
@@ -20,7 +20,6 @@ log = logging.getLogger(__name__)
 # What to do when no Temporal is configured. "home": run the durable one, or join it. "join": join it if it
 # is running, or else as "private". "private": run one in memory, for this process alone.
 Embedding = Literal["home", "join", "private"]
-_PRIVATE = "private-"
 
 
 def configured_temporal() -> dict[str, Any] | None:
@@ -32,21 +31,17 @@ def configured_temporal() -> dict[str, Any] | None:
     return config if config.get("target_host") else None
 
 
-def is_private(temporal: Temporal) -> bool:
-    return temporal.cluster.startswith(_PRIVATE)
-
-
 @asynccontextmanager
 async def open_temporal(
     settings: Settings, embedding: Embedding, *, for_worker: bool
 ) -> AsyncIterator[Temporal]:
     async with AsyncExitStack() as stack:
         ui_url = str(settings.temporal_ui_url).rstrip("/") if settings.temporal_ui_url else None
-        config, cluster = configured_temporal(), "external"
+        config, cluster = configured_temporal(), clusters.EXTERNAL
         if config is None:
             server, cluster = await _embedded(stack, settings, embedding)
             config, ui_url = {"target_host": server.address}, ui_url or server.ui_url
-        client = await connect_client(config, lazy=not for_worker and not cluster.startswith(_PRIVATE))
+        client = await connect_client(config, lazy=not for_worker and not clusters.is_private(cluster))
         yield Temporal(client, cluster, settings.queue_prefix, ui_url)
 
 
@@ -57,13 +52,13 @@ async def _embedded(stack: AsyncExitStack, settings: Settings, embedding: Embedd
         [REPORT_ATTRIBUTE.name],
     )
     if embedding == "join" and (running := home.running()) and running.store == store:
-        return running, "home"
+        return running, clusters.HOME
     program = await ensure_temporal(log.warning)
     if embedding == "home":
         server = await stack.enter_async_context(home.run_or_join(program, store, keywords))
         if server.store != store:
             raise InvalidInput(f"this PRESSRUN_HOME is in use with another PRESSRUN_STORE: {server.store}")
-        return server, "home"
+        return server, clusters.HOME
     server = Server(free_ports(0)[0])
     await stack.enter_async_context(run_server(program, server, keywords=keywords))
-    return server, f"{_PRIVATE}{uuid.uuid4()}"
+    return server, clusters.new_private_cluster()

@@ -19,6 +19,7 @@ from temporalio.client import (
 
 from pressrun.concurrency import map_bounded
 from pressrun.errors import NotFound, Unavailable
+from pressrun.exports.clusters import has_died
 from pressrun.exports.runs import Runs
 from pressrun.exports.temporal import Temporal
 from pressrun.store import keys
@@ -97,19 +98,19 @@ class Sweeper:
             if not isinstance(record or await self._runs.resolve(manifest), Record):
                 return
         # An open workflow is still tidying up by itself, and so is a foreign one, as far as we know.
-        foreign = manifest.cluster != self._runs.temporal.cluster
+        foreign = manifest.cluster != self._runs.temporal.cluster and not has_died(manifest.cluster)
         if (foreign and time.time() < manifest.deadline) or await self._runs.is_open(manifest):
             return
         if self._notify:
             await self._runs.notify(manifest)
         await asyncio.to_thread(self._ledger.index, manifest)
-        await asyncio.to_thread(self._ledger.tidy, export_id, number)
+        await asyncio.to_thread(self._ledger.close, export_id, number)
 
     def _drop_if_abandoned(self, marker: str, export_id: str, number: int) -> None:
         announced = self._store.get(marker)
         if announced and float(announced) + _ACCEPTANCE_SECONDS < time.time():
             self._erase_if_expired(export_id)
-            self._ledger.tidy(export_id, number)
+            self._ledger.close(export_id, number)
 
     def _due(self, now: float, after: str) -> list[str]:
         reminders = self._store.keys(keys.EXPIRY, after)

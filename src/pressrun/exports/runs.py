@@ -21,6 +21,8 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from pressrun import metrics
 from pressrun.errors import Conflict
+from pressrun.exports.clusters import has_died
+from pressrun.exports.history import progress_in
 from pressrun.exports.status import failed_stage
 from pressrun.exports.temporal import Temporal
 from pressrun.progress import Progress
@@ -37,6 +39,7 @@ Answer = TypeVar("Answer")
 REPORT_ATTRIBUTE = SearchAttributeKey.for_keyword("PressrunReport")
 
 _QUERY_SECONDS = 1
+_EVENTS_BEFORE_ANY_WORKER = 2
 _ATTRIBUTE_RECHECK_SECONDS = 300
 _FOREIGN_GRACE_SECONDS = 60
 _CLOSING_SECONDS = 2
@@ -65,9 +68,10 @@ class Runs:
     async def resolve(self, manifest: Manifest) -> Record | WorkflowExecutionDescription | None:
         """What has become of an attempt that had no record: it has ended, it is running, or we cannot see."""
         if manifest.cluster != self.temporal.cluster:
-            if time.time() > manifest.deadline + _FOREIGN_GRACE_SECONDS:
-                return await self._record_loss(manifest, "the process that ran it has gone", Progress())
-            return await self._record(manifest)
+            lost = has_died(manifest.cluster) or time.time() > manifest.deadline + _FOREIGN_GRACE_SECONDS
+            if (record := await self._record(manifest)) or not lost:
+                return record
+            return await self._record_loss(manifest, "the process that ran it has gone", Progress())
         async with self.temporal.reaching():
             run = await self._describe(manifest.id)
         is_ours = run is not None and await _accepted_at(run) == manifest.accepted_at
@@ -98,13 +102,20 @@ class Runs:
 
     async def progress(self, run: WorkflowExecutionDescription) -> Progress:
         """Answers promptly with or without a worker."""
-        never_started = run.history_length <= 2
-        return (None if never_started else await self.query(run, _QUERY_SECONDS)) or _estimate(run)
+        if run.history_length <= _EVENTS_BEFORE_ANY_WORKER:
+            return Progress()
+        if progress := await self.query(run, _QUERY_SECONDS):
+            return progress
+        async with self.temporal.reaching():
+            return progress_in(
+                await self._client.get_workflow_handle(run.id, run_id=run.run_id).fetch_history()
+            )
 
     async def cancel(self, manifest: Manifest, reason: str) -> None:
-        if manifest.cluster != self.temporal.cluster:
-            raise Conflict("the export runs in another process with a Temporal of its own: cancel it there")
+        # The first look may have had to start its workflow.
         run = await self.resolve(manifest) or await self.resolve(manifest)
+        if run is None and manifest.cluster != self.temporal.cluster:
+            raise Conflict("the export runs in another process with a Temporal of its own: cancel it there")
         if isinstance(run, WorkflowExecutionDescription):
             async with self.temporal.reaching():
                 await _unless_gone(
@@ -228,14 +239,6 @@ async def _unless_gone(call: Awaitable[Answer]) -> Answer | None:
 async def _accepted_at(run: WorkflowExecutionDescription) -> float:
     """Which attempt a run is for. They all have the export's id."""
     return float(await run.memo_value("acceptedAt", 0.0))
-
-
-def _estimate(run: WorkflowExecutionDescription) -> Progress:
-    """With no worker to ask, the activities that the run waits for show at least how far it has come."""
-    pending = run.raw_description.pending_activities
-    stages = {"draw": "preparing", "print": "rendering", "merge": "merging", "pack": "merging"}
-    kinds = [activity.activity_type.name.partition("_")[0] for activity in pending]
-    return Progress(stage=stages.get(kinds[0], "publishing") if kinds else "queued")
 
 
 def _as_plain_markdown(text: str) -> str:

@@ -9,7 +9,8 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pressrun.engines.base import Engine
 from pressrun.engines.opening import open_engine
 from pressrun.errors import PressrunError
-from pressrun.exports.deployment import Embedding, is_private, open_temporal
+from pressrun.exports.clusters import is_private
+from pressrun.exports.deployment import Embedding, open_temporal
 from pressrun.exports.intake import Intake
 from pressrun.exports.retention import Sweeper
 from pressrun.exports.runs import Runs
@@ -69,7 +70,7 @@ async def open_services(
         temporal = await stack.enter_async_context(
             open_temporal(settings, embedding, for_worker=bool(queues))
         )
-        private = is_private(temporal)
+        private = is_private(temporal.cluster)
         queues = tuple(Queue) if private else queues
         services = Services(temporal, workshop, engine if Queue.PRINTING in queues else None)
         if queues:

@@ -91,13 +91,17 @@ class Ledger:
             self._remove(prefix, keep)
 
     def tidy(self, export_id: str, attempt: int) -> None:
-        """The last step of an attempt."""
+        """Remove all that an ended attempt no longer needs."""
         record = self.record(export_id, attempt)
         self.discard_work(export_id, attempt, keep=record.result.key if record and record.result else None)
         if self.tombstone(export_id):
             self.erase(export_id, keep_tombstone=True)
         elif record and record.state == "done":
             self._remove(keys.private_cache(export_id))
+
+    def close(self, export_id: str, attempt: int) -> None:
+        """The last step of an attempt, after its notification has begun: the sweep stops watching it."""
+        self.tidy(export_id, attempt)
         self.store.delete([keys.running(export_id, attempt)])
 
     def remind(self, when: float, export_id: str) -> None:
