@@ -1,0 +1,102 @@
+"""Records what this version stores: `python -m tests.compatibility.record NAME`.
+
+It writes recorded/NAME.zip, with workflow histories and a whole store, for every later version to open.
+"""
+
+import asyncio
+import json
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+from pressrun.embedded.temporal import ensure_temporal
+from pressrun.embedded.temporal_server import Server, free_ports, run_server
+from pressrun.errors import Unavailable
+from pressrun.workflows.sweep import SweepWorkflow
+from tests.compatibility.report import DATA, write_everything
+from tests.support.deployments import deploy, ended
+from tests.support.receiver import SECRET, receiving
+from tests.support.reports import letters
+from tests.support.waiting import until
+
+RECORDED = Path(__file__).parent / "recorded"
+_TEN_YEARS = 10 * 365 * 86400
+
+
+async def run_scenarios(deployment) -> dict[str, str]:
+    """The workflow id of each."""
+    press, engine, ids = deployment.press, deployment.engine, {}
+
+    async def run(name, report, data, during=None, **options):
+        job = await press.start(report, data, **options)
+        if during:
+            await during(job)
+        await ended(job)
+        await deployment.tidied(job)
+        await until(lambda: not engine.in_flight)
+        engine.reset()
+        ids[name] = job.id
+
+    async def cancel(job):
+        await until(lambda: len(engine.printed) == 2)
+        await job.cancel("recorded")
+
+    async def away(page):
+        raise Unavailable("the engine is away")
+
+    write_everything(deployment.reports / "everything")
+    files = {"note.css": b"p::after { content: ' from a file' }"}
+    await press.prepare("everything", DATA, files=files)
+    await run("done", "everything", DATA, files=files, reference="recorded", idempotency_key="recorded")
+    await run("split", "everything", DATA, files=files, split=True)
+    await run("failed", "letters", {"letters": [{"name": "no salt"}]})
+    engine.hold("L3.")
+    await run("cancelled", "letters", letters(3), during=cancel)
+    engine.before = away
+    await run("timed out", "letters", letters(1), timeout=2)
+    engine.reset()
+    queue = f"{press.settings.queue_prefix}-workflows"
+    await deployment.client.execute_workflow(SweepWorkflow.run, id="sweep", task_queue=queue)
+    engine.hold("L3.")
+    ids["running"] = (await press.start("letters", letters(3))).id
+    await until(lambda: len(deployment.keys(f"exports/{ids['running']}/work/")) == 2)
+    return ids
+
+
+def without_machine(value):
+    """Worker identities and stack traces name the machine that recorded them."""
+    if isinstance(value, list):
+        return [without_machine(each) for each in value]
+    if isinstance(value, dict):
+        named = ("identity", "stackTrace", "workerInstanceKey")
+        return {key: without_machine(each) for key, each in value.items() if key not in named}
+    return "sticky" if isinstance(value, str) and "@" in value else value
+
+
+async def record(target: Path, scratch: Path):
+    lasting = ("timeout", "max_timeout", "retention", "max_retention", "cache_retention")
+    server = Server(*free_ports(0))
+    with receiving() as receiver:
+        settings = dict.fromkeys(lasting, _TEN_YEARS) | {
+            "webhook_url": receiver.url,
+            "webhook_secret": SECRET,
+        }
+        async with (
+            run_server(await ensure_temporal(print), server),
+            deploy(server.address, scratch, queue_prefix="pressrun", **settings) as deployment,
+        ):
+            ids = await run_scenarios(deployment)
+            with zipfile.ZipFile(target, "x", zipfile.ZIP_DEFLATED) as archive:
+                archive.writestr("ids.json", json.dumps(ids))
+                for key in deployment.keys(""):
+                    archive.writestr(f"store/{key}", deployment.store.get(key))
+                async for history in deployment.client.list_workflows().map_histories():
+                    events = json.dumps(without_machine(history.to_json_dict()))
+                    archive.writestr(f"histories/{history.workflow_id}.json", events)
+
+
+if __name__ == "__main__":
+    RECORDED.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run(record(RECORDED / f"{sys.argv[1]}.zip", Path(folder)))

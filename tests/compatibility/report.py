@@ -1,0 +1,32 @@
+"""A report that goes through every stage. The recorded stores hold exports of it, so it must not change."""
+
+from pathlib import Path
+
+from tests.support.reports import write_report
+
+DATA = {"teams": [{"name": name, "scores": [{"value": len(name)}]} for name in ("Red", "Green", "Blue")]}
+
+_TOML = """
+overlay = "overlay.html"
+
+[[section]]
+template = "contents.html"
+title = "Contents"
+contents = true
+
+[[section]]
+template = "team.html"
+each = "teams"
+title = "Team {{ item.name }}"
+charts.scores = { spec = "scores.vl.json", data = "item.scores" }
+"""
+_FILES = {
+    "overlay.html": "Page {{ page }} of {{ pages }}",
+    "contents.html": "{% for entry in contents %}<p>{{ entry.title }} {{ entry.page }}{% endfor %}",
+    "team.html": '<link rel="stylesheet" href="files/note.css"><p>{{ item.name }}</p>{{ charts.scores }}',
+    "scores.vl.json": '{"mark": "bar", "encoding": {"y": {"field": "value", "type": "quantitative"}}}',
+}
+
+
+def write_everything(folder: Path) -> Path:
+    return write_report(folder, _TOML, _FILES)

@@ -1,0 +1,82 @@
+"""What earlier versions stored still opens."""
+
+import json
+import zipfile
+
+import pytest
+from temporalio.client import WorkflowHistory
+from temporalio.worker import Replayer
+from temporalio.workflow import NondeterminismError
+
+from pressrun.errors import Unavailable
+from pressrun.worker import WORKFLOWS
+from tests.compatibility.record import RECORDED
+from tests.compatibility.report import DATA, write_everything
+from tests.support import pdfs
+from tests.support.deployments import content_of
+from tests.support.reports import letter_texts
+
+
+@pytest.fixture(params=sorted(RECORDED.glob("*.zip")), ids=lambda path: path.stem)
+def recorded(request, tmp_path):
+    """Unpacked where the `deploy` fixture keeps its store. Gives the id of each scenario's export."""
+    with zipfile.ZipFile(request.param) as archive:
+        archive.extractall(tmp_path)
+    return json.loads((tmp_path / "ids.json").read_text())
+
+
+async def test_every_history_replays(recorded, tmp_path):
+    kinds = set()
+    for path in (tmp_path / "histories").iterdir():
+        history = WorkflowHistory.from_json(path.stem, path.read_text())
+        await Replayer(workflows=WORKFLOWS).replay_workflow(history)
+        kinds.add(history.events[0].workflow_execution_started_event_attributes.workflow_type.name)
+
+    assert kinds == {"ExportWorkflow", "NotifyWorkflow", "PrepareWorkflow", "SweepWorkflow"}
+
+
+async def test_the_replay_notices_a_workflow_that_has_changed(recorded, tmp_path):
+    text = (tmp_path / "histories" / f"{recorded['done']}.json").read_text()
+    history = WorkflowHistory.from_json(recorded["done"], text.replace("print_contents", "another_step"))
+
+    with pytest.raises(NondeterminismError):
+        await Replayer(workflows=WORKFLOWS).replay_workflow(history)
+
+
+async def test_the_store_opens_whole_even_on_a_new_temporal(recorded, deploy):
+    deployment = await deploy()
+    press = deployment.press
+    write_everything(deployment.reports / "everything")
+    jobs = {name: press.get(export_id) for name, export_id in recorded.items()}
+
+    states = {name: (await job.status()).state for name, job in jobs.items() if name != "running"}
+    assert states == {
+        "done": "done",
+        "split": "done",
+        "failed": "failed",
+        "cancelled": "cancelled",
+        "timed out": "cancelled",
+    }
+    assert [status.id for status in (await press.list()).items] == list(recorded.values())[::-1]
+    assert (await press.latest("recorded")).id == recorded["done"]
+    assert "Blue from a file" in pdfs.page_texts(await content_of(jobs["done"]))[3]
+    titles = {event.section async for event in jobs["done"].events() if event.name == "rendering"}
+    assert titles == {"Contents", "Team Red", "Team Green", "Team Blue"}
+    files = {"note.css": b"p::after { content: ' from a file' }"}
+    again = await press.start(
+        "everything", DATA, files=files, reference="recorded", idempotency_key="recorded"
+    )
+    assert again.id == recorded["done"]
+
+    await jobs["cancelled"].retry()
+    for job in (jobs["cancelled"], jobs["running"]):
+        await job.wait()
+        assert [text.strip() for text in pdfs.page_texts(await content_of(job))] == letter_texts(3)
+
+
+async def test_a_newer_format_is_refused_by_name(deployment):
+    export_id = "00000000-0000-4000-8000-000000000000"
+    deployment.store.put(f"exports/{export_id}/attempts/000001.manifest.json", b'{"version": 999}')
+
+    with pytest.raises(Unavailable, match="format 999, from a newer Pressrun"):
+        await deployment.press.get(export_id).status()
