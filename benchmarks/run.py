@@ -1,0 +1,36 @@
+"""Runs the benchmarks on one started server, and prints their figures."""
+
+import argparse
+import asyncio
+import platform
+
+from benchmarks import scale, speed, streams
+from benchmarks.server import started_server
+from pressrun.samples.combined import combined_data
+from pressrun.settings import usable_cores
+
+PARTS = ("speed", "reuse", "streams", "table", "scale")
+
+
+async def run(options: argparse.Namespace) -> None:
+    print(f"{usable_cores()} cores, {platform.machine()}, Python {platform.python_version()}")
+    async with started_server() as server:
+        await server.export("combined", combined_data(24))
+        parts = {
+            "speed": lambda: speed.compare(server, options.rounds, options.full_browser, options.gotenberg),
+            "reuse": lambda: speed.reuse(server, options.rounds),
+            "streams": lambda: streams.many_streams(server, options.rounds),
+            "table": lambda: scale.long_table(server),
+            "scale": lambda: scale.many_sections(server, options.rounds),
+        }
+        for part in options.only or PARTS:
+            await parts[part]()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=PARTS, help="run this part; may be repeated")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--full-browser", help="the baseline's Chromium; by default `chromium` on PATH")
+    parser.add_argument("--gotenberg", metavar="URL", help="add a column for this Gotenberg")
+    asyncio.run(run(parser.parse_args()))

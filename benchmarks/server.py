@@ -1,0 +1,115 @@
+"""A started `pressrun serve`, used over HTTP as a caller would."""
+
+import asyncio
+import os
+import re
+import resource
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+from temporalio.client import Client, WorkflowHistory
+
+from pressrun.embedded.temporal_server import HomeServer
+from pressrun.reports.catalog import SAMPLES
+from pressrun.reports.data import encode_json
+
+_DESCRIPTORS = 1024
+_TABLE_TOML = '[[section]]\ntemplate = "table.html"\ntitle = "Rows"\n'
+_TABLE_HTML = """<!DOCTYPE html><link rel="stylesheet" href="assets/report.css">
+{% for rows in data.rows | batch(data.rows_per_table) %}<table><thead><tr><th>Row<th>Text<th>Amount</thead>
+{% for row in rows %}<tr><td>row-{{ row }}<td>A line of the ledger<td class="n">{{ row | money("USD") }}
+{% endfor %}</table>{% endfor %}"""
+
+
+@dataclass
+class Server:
+    http: httpx.AsyncClient
+    pid: int
+    home: Path
+
+    async def start(self, body: bytes) -> dict:
+        response = await self.http.post("/api/exports", content=body)
+        assert response.status_code == 202, response.text
+        return response.json()
+
+    async def finish(self, status: dict) -> None:
+        events = (await self.http.get(status["eventsUrl"])).text
+        assert "event: done" in events, events[-500:]
+
+    async def export(self, report: str, data: dict) -> tuple[float, dict]:
+        """The seconds from the request to `done`, and the status."""
+        body = request(report, data)
+        began = time.perf_counter()
+        status = await self.start(body)
+        await self.finish(status)
+        return time.perf_counter() - began, await self.status(status)
+
+    async def status(self, status: dict) -> dict:
+        return (await self.http.get(f"/api/exports/{status['id']}")).json()
+
+    async def history(self, status: dict) -> WorkflowHistory:
+        """Waits for the clean-up too."""
+        client = await Client.connect(HomeServer(self.home).running().address)
+        await client.get_workflow_handle(status["id"]).result()
+        return await client.get_workflow_handle(status["id"]).fetch_history()
+
+    async def queries(self) -> float:
+        metrics = (await self.http.get("/metrics")).text
+        return float(re.search(r"^pressrun_progress_queries_total (\S+)", metrics, re.MULTILINE)[1])
+
+
+def request(report: str, data: dict) -> bytes:
+    return encode_json({"report": report, "data": data})
+
+
+@asynccontextmanager
+async def started_server() -> AsyncIterator[Server]:
+    """With its default settings, and only 1,024 file descriptors for each of its processes."""
+    with tempfile.TemporaryDirectory() as scratch:
+        home, log = Path(scratch, "home"), Path(scratch, "log")
+        environment = {name: value for name, value in os.environ.items() if not _is_setting(name)}
+        environment |= {"PRESSRUN_HOME": str(home), "PRESSRUN_REPORTS": str(_write_reports(Path(scratch)))}
+        with log.open("wb") as output:
+            process = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-m", "pressrun", "serve", "--port=0"),
+                env=environment | {"TEMPORAL_CONFIG_FILE": os.devnull},
+                stderr=output,
+                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (_DESCRIPTORS, _DESCRIPTORS)),
+            )
+        try:
+            while not (address := re.search(r"Pressrun is at (http://[\w.:]+)", log.read_text())):
+                assert process.returncode is None, log.read_text()
+                await asyncio.sleep(0.1)
+            async with httpx.AsyncClient(base_url=address[1], timeout=3600) as http:
+                yield Server(http, process.pid, home)
+        finally:
+            if process.returncode is None:
+                process.terminate()
+            await process.wait()
+
+
+def _is_setting(name: str) -> bool:
+    return name.startswith(("PRESSRUN_", "TEMPORAL_")) and name != "PRESSRUN_CHROMIUM"
+
+
+def _write_reports(scratch: Path) -> Path:
+    """Variants of the combined sample."""
+    toml = (SAMPLES / "combined" / "report.toml").read_text()
+    head, _, statements = toml.split("[[section]]")
+    variants = {
+        "statements": f"{head}[[section]]{statements}",
+        "no-overlay": toml.replace('overlay = "overlay.html"', ""),
+        "table": _TABLE_TOML,
+    }
+    for name, text in variants.items():
+        folder = shutil.copytree(SAMPLES / "combined", scratch / "reports" / name)
+        (folder / "report.toml").write_text(text)
+    (scratch / "reports" / "table" / "table.html").write_text(_TABLE_HTML)
+    return scratch / "reports"
