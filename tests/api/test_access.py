@@ -56,6 +56,7 @@ async def test_a_signed_link_opens_one_export_with_no_header_until_it_expires(lo
     token = download.partition("?")[2]
     for method, path in [
         ("GET", f"/api/exports/{other['id']}/download?{token}"),
+        ("GET", f"/api/exports/{mine['id']}/events?{token}"),
         ("GET", f"/api/exports?{token}"),
         ("POST", f"/api/exports/{mine['id']}/cancel?{token}"),
         ("DELETE", f"/api/exports/{mine['id']}?{token}"),

@@ -133,3 +133,18 @@ async def test_tombstones_drafts_and_abandoned_uploads_expire_too(deploy, tmp_pa
         await sweep(deployment)
 
     assert deployment.keys() == []
+
+
+async def test_stray_files_do_not_stop_the_sweep(deploy):
+    deployment = await deploy()
+    strays = ["expiry/.DS_Store", "index/.DS_Store", "running/Thumbs.db"]
+    for key in strays:
+        deployment.store.put(key, b"\0")
+    job = await deployment.press.start("letters", letters(1), retention=0.01, reuse=False)
+    await until(lambda: expired(job), "its expiry")
+    await deployment.tidied(job)
+
+    await sweep(deployment)
+
+    assert deployment.keys() == strays
+    assert (await deployment.press.list()).items == []

@@ -55,6 +55,26 @@ async def test_a_timeout_gives_its_reason_and_stops_the_conversions_in_flight(de
     assert deployment.engine.in_flight == 0
     assert deployment.engine.cancelled == len(deployment.engine.started) > 0
     assert leftovers(deployment, job) == []
+    assert await closed_as(deployment, job) == WorkflowExecutionStatus.CANCELED
+
+
+async def test_a_cancel_or_a_timeout_needs_no_worker_where_none_has_begun(deploy):
+    api = await deploy(queues=(), timeout=3600, max_timeout=0.5)
+    late = await api.press.start("letters", letters(1))
+    patient = await deploy(queues=(), queue_prefix=api.press.settings.queue_prefix)
+    unwanted = await patient.press.start("letters", letters(1))
+    stream = unwanted.events()
+    await anext(stream)
+
+    await unwanted.cancel("not needed")
+
+    assert [event async for event in stream][-1].reason == "not needed"
+    status = await ended(late)
+    assert (status.state, status.reason) == ("cancelled", "timed out after 0.5 s")
+    worker = await deploy(queue_prefix=api.press.settings.queue_prefix)
+    for job in (late, unwanted):
+        assert await closed_as(worker, job) == WorkflowExecutionStatus.CANCELED
+    assert (worker.engine.started, worker.keys("running/")) == ([], [])
 
 
 async def test_the_first_cancel_wins_and_leaves_nothing_temporary(deployment):

@@ -82,3 +82,23 @@ async def test_an_error_in_the_overlay_names_its_line(report, deployment):
     status = await deployment.failure(folder)
 
     assert status.reason == """the overlay of section "Only": overlay.html, line 2: 'pagse' is undefined"""
+
+
+@pytest.mark.parametrize("broken", ["overlay.html", "contents.html"])
+async def test_a_syntax_error_in_a_late_template_is_found_before_printing(report, deployment, broken):
+    files = {"overlay.html": FOOTER, "contents.html": "", broken: "\n{% if %}"}
+    contents = ("Contents", None, 'template = "contents.html"\ncontents = true')
+    folder = report(contents, ("Body", "Never printed"), top=OVERLAY, files=files)
+
+    status = await deployment.failure(folder)
+
+    assert f"{broken}, line 2" in status.reason
+    assert (status.stage, status.completed) == ("rendering", 0)
+
+
+async def test_a_stylesheet_in_a_comment_is_not_used(report, export):
+    overlay = f'<!-- <link rel="stylesheet" href="gone.css"> -->{FOOTER}'
+
+    pdf = await export(report(("Body", "Text"), top=OVERLAY, files={"overlay.html": overlay}))
+
+    assert footers(pdf) == ["Page 1 of 1, 1 of 1 in Body."]

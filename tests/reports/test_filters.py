@@ -102,6 +102,9 @@ def test_examples(expression, expected):
         ("'2026-09-30' | date('%Y-%m-%d')", "unknown date format"),
         ("'2026-09-30' | date('iso')", "unknown date format 'iso'"),
         ("'2026-09-30' | date('ddddd')", "unknown date format"),
+        ("'2026-09-30' | date('DD/MM/y')", "D is the day of the year; write d"),
+        ("'2026-09-30' | date('d MMM YYYY')", "Y is the year of the week"),
+        ("'2026-09-30T10:15' | date('yyyy-mm-dd')", "m is the minute; write M"),
         ("'2026-09-30' | date('HH:mm')", "shows a time of day"),
     ],
 )

@@ -63,3 +63,8 @@ def test_the_message_stays_short(folder, rows):
 def test_a_bad_schema_is_refused(folder, schema, message):
     with pytest.raises(InvalidInput, match=message):
         check(folder, {}, schema)
+
+
+def test_half_a_surrogate_pair_is_named(folder):
+    with pytest.raises(InvalidInput, match="half of a surrogate pair"):
+        check(folder, rb'{"rows": "\ud83d"}')

@@ -20,6 +20,10 @@ def test_data_is_escaped_and_none_prints_as_nothing(rendered):
     assert rendered("{{ data.a }}{{ data.b }}", {"a": "<b>{{ 1 }}</b>", "b": None}) == ["<b>{{ 1 }}</b>"]
 
 
+def test_joined_text_is_escaped_once(rendered):
+    assert rendered("{{ data.a ~ ('<b>!</b>' | safe) }}", {"a": "<i>&"}) == ["<i>&!"]
+
+
 def test_data_keys_win_over_methods(rendered):
     html = (
         "{{ data.items | sum }} {{ data.keys }} {% for k, v in data.sub.items() %}{{ k }}{{ v }}{% endfor %}"
@@ -52,6 +56,10 @@ def test_a_key_named_like_a_method_can_be_optional(rendered):
         ("data.small", "0.0000001"),
         ("[data.a, data.b] | sum", "0.3"),
         ("data.a * (1 / 2)", "0.05"),
+        ("7 / 10 >= 0.7", "True"),
+        ("[1 / 2, 0.5, '0.1' | float, 2 ** -1] | sum", "1.6"),
+        ("(10 / 0.25) ~ none ~ data.small", "400.0000001"),
+        ("1250 | round(-2)", "1300"),
         ("2.665 | round(2)", "2.67"),
         ("(5 / 2) | round", "3"),
         ("1.005 | money('USD')", "$1.01"),
@@ -72,6 +80,7 @@ def test_decimals_are_exact(rendered, expression, text):
         ("\n{% if %}", "(item 1): page.html, line 2: Expected an expression"),
         ("{% include 'part.html' %}", "(item 2): part.html, line 2: the data has no key 'name'"),
         ("\n{% include 'gone.html' %}", "(item 1): page.html, line 2: there is no template gone.html"),
+        ("{{ item.name ~ '' }}", "(item 2): page.html, line 1: the data has no key 'name'"),
         ("{{ 1 / 0 }}", "(item 1): page.html, line 1: division by zero"),
         ("{{ item.name | number }}", "(item 1): page.html, line 1: expected a number, not 'A'"),
         ("{{ [item.name] }}", "(item 2): page.html, line 1: the data has no key 'name'"),

@@ -33,6 +33,14 @@ def test_rich_text_keeps_formatting_and_nothing_active():
     assert html == '<div class="pressrun-user-text"><h2>Title</h2><p style="color:red"><b>bold</b></p></div>'
 
 
+@pytest.mark.parametrize("value", ["url(a.png)", "image-set('a.png' 1x)", r"\75rl(a.png)", "url('a;b.png')"])
+def test_a_style_that_names_a_file_is_dropped(rendered, value):
+    html = f'<p style="color: red; background-color: {value}">Text</p>'
+
+    assert attributes_of(rich_text(html), "p") == [{"style": "color:red"}]
+    assert rendered("{{ data.html | rich_text }}", {"html": html}) == ["Text"]
+
+
 @pytest.mark.parametrize(
     "url", ["https://example.com/a", "http://example.com", "mailto:a@example.com", "tel:1"]
 )

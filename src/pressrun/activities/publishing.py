@@ -3,8 +3,11 @@
 import asyncio
 import logging
 import time
+from contextlib import suppress
+from datetime import timedelta
 
 from temporalio import activity
+from temporalio.service import RPCError
 
 from pressrun import metrics
 from pressrun.activities.notes import document_notes
@@ -42,6 +45,8 @@ class PublishActivities:
             except NotFound:
                 return _DELETED
         stop = None if record.state == "done" else Stop(record.state == "cancelled", record.reason or "")
+        if record.state == "cancelled":
+            await _close_as_cancelled(record.reason or "")
         return Recorded(stop, notify=self._settings.webhook_url is not None)
 
     @activity.defn
@@ -89,3 +94,11 @@ class PublishActivities:
         warnings = list(dict.fromkeys(warning for bound in documents.values() for warning in bound.warnings))
         extra = len(warnings) - _MOST_WARNINGS
         return warnings[:_MOST_WARNINGS] + [f"and {extra} more warnings"] * (extra > 0)
+
+
+async def _close_as_cancelled(reason: str) -> None:
+    """Temporal shows a run as Canceled only if someone asked for that, and at a timeout nobody has."""
+    info = activity.info()
+    handle = activity.client().get_workflow_handle(info.workflow_id or "", run_id=info.workflow_run_id)
+    with suppress(RPCError):
+        await handle.cancel(reason=reason, rpc_timeout=timedelta(seconds=2))

@@ -56,7 +56,7 @@ class Access:
         detail = "the API key is not valid" if key else "send an API key as `Authorization: Bearer KEY`"
         linked, token = _LINKED.fullmatch(request.scope["path"]), request.query_params.get("token")
         if linked and token and request.method in ("GET", "HEAD"):
-            if self._links.opens(token, linked["id"]):
+            if self._links.opens(token, linked[0], linked["id"]):
                 return None
             detail = "this link has expired, or is not for this export"
         return problem(401, detail, {"WWW-Authenticate": "Bearer"})

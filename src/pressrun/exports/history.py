@@ -29,6 +29,16 @@ def progress_in(history: WorkflowHistory) -> Progress:
     return progress
 
 
+def cancel_before_any_worker(history: WorkflowHistory) -> str | None:
+    """Its reason. A worker that comes later will do no work."""
+    for event in history.events:
+        if event.HasField("workflow_task_started_event_attributes"):
+            break
+        if event.HasField("workflow_execution_cancel_requested_event_attributes"):
+            return event.workflow_execution_cancel_requested_event_attributes.cause or "cancelled"
+    return None
+
+
 def _count(finished: ActivityTaskScheduledEventAttributes, progress: Progress) -> None:
     name = finished.activity_type.name
     if name in (calls.DRAW_CHARTS.name, calls.PRINT_SECTIONS.name):

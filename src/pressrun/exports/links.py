@@ -29,7 +29,8 @@ class Links:
         )
 
     def to(self, path: str, export_id: str) -> str:
-        return self._base + path + (f"?token={self._signer.dumps(export_id)}" if self._signer else "")
+        query = f"?token={self._signer.dumps(_grant(path, export_id))}" if self._signer else ""
+        return self._base + path + query
 
     def in_status(self, status: Status) -> Status:
         download = status.download_url and self.to(status.download_url, status.id)
@@ -37,8 +38,14 @@ class Links:
             update={"events_url": self.to(status.events_url, status.id), "download_url": download}
         )
 
-    def opens(self, token: str, export_id: str) -> bool:
+    def opens(self, token: str, path: str, export_id: str) -> bool:
         try:
-            return bool(self._signer and self._signer.loads(token, max_age=ceil(self._lifetime)) == export_id)
+            granted = self._signer and self._signer.loads(token, max_age=ceil(self._lifetime))
         except BadData:
             return False
+        return bool(granted == _grant(path, export_id))
+
+
+def _grant(path: str, export_id: str) -> str:
+    """The events give a fresh link to the file. If that opened the events, it could be renewed for ever."""
+    return f"{export_id}/{'events' if path.endswith('/events') else 'file'}"

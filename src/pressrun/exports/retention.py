@@ -80,18 +80,17 @@ class Sweeper:
         self._notify = notify
 
     async def sweep(self) -> None:
-        running = await asyncio.to_thread(lambda: list(self._store.keys(keys.RUNNING)))
-        await map_bounded(self._check_on, running, _AT_ONCE)
+        running = await asyncio.to_thread(self._ledger.running)
+        await map_bounded(lambda attempt: self._check_on(*attempt), running, _AT_ONCE)
         now, after = time.time(), ""
         while due := await asyncio.to_thread(self._due, now, after):
             await map_bounded(lambda reminder: asyncio.to_thread(self._expire, reminder), due, _AT_ONCE)
             after = due[-1]
 
-    async def _check_on(self, marker: str) -> None:
-        export_id, number = keys.attempt_of_running(marker)
+    async def _check_on(self, export_id: str, number: int) -> None:
         manifest = await asyncio.to_thread(self._ledger.manifest, export_id, number)
         if manifest is None:
-            await asyncio.to_thread(self._drop_if_abandoned, marker, export_id, number)
+            await asyncio.to_thread(self._drop_if_abandoned, export_id, number)
             return
         with suppress(NotFound):
             record = await asyncio.to_thread(self._ledger.record, export_id, number)
@@ -106,14 +105,14 @@ class Sweeper:
         await asyncio.to_thread(self._ledger.index, manifest)
         await asyncio.to_thread(self._ledger.close, export_id, number)
 
-    def _drop_if_abandoned(self, marker: str, export_id: str, number: int) -> None:
-        announced = self._store.get(marker)
+    def _drop_if_abandoned(self, export_id: str, number: int) -> None:
+        announced = self._store.get(keys.running(export_id, number))
         if announced and float(announced) + _ACCEPTANCE_SECONDS < time.time():
             self._erase_if_expired(export_id)
             self._ledger.close(export_id, number)
 
     def _due(self, now: float, after: str) -> list[str]:
-        reminders = self._store.keys(keys.EXPIRY, after)
+        reminders = filter(keys.is_expiry, self._store.keys(keys.EXPIRY, after))
         return list(islice(takewhile(lambda key: keys.time_of_expiry(key) <= now, reminders), _PAGE))
 
     def _expire(self, reminder: str) -> None:

@@ -21,8 +21,8 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from pressrun import metrics
 from pressrun.errors import Conflict
-from pressrun.exports.clusters import has_died
-from pressrun.exports.history import progress_in
+from pressrun.exports.clusters import HOME, has_died
+from pressrun.exports.history import cancel_before_any_worker, progress_in
 from pressrun.exports.status import failed_stage
 from pressrun.exports.temporal import Temporal
 from pressrun.progress import Progress
@@ -30,7 +30,7 @@ from pressrun.settings import Settings
 from pressrun.store.formats import Manifest, Outline, Record
 from pressrun.store.ledger import Ledger
 from pressrun.workflows.export import ExportWorkflow
-from pressrun.workflows.messages import AttemptKey, ExportInput, Notice, PrepareInput, Queue
+from pressrun.workflows.messages import AttemptKey, ExportInput, Notice, PrepareInput, Queue, Stop
 from pressrun.workflows.notify import NotifyWorkflow
 from pressrun.workflows.prepare import PrepareWorkflow
 
@@ -71,16 +71,19 @@ class Runs:
             lost = has_died(manifest.cluster) or time.time() > manifest.deadline + _FOREIGN_GRACE_SECONDS
             if (record := await self._record(manifest)) or not lost:
                 return record
-            return await self._record_loss(manifest, "the process that ran it has gone", Progress())
+            stop = Stop(cancelled=False, reason="the process that ran it has gone")
+            return await self._record_stop(manifest, stop, Progress())
         async with self.temporal.reaching():
             run = await self._describe(manifest.id)
         is_ours = run is not None and await _accepted_at(run) == manifest.accepted_at
         if run and is_ours and run.status == WorkflowExecutionStatus.RUNNING:
-            return run
+            untaken = await self._stop_with_no_worker(manifest, run)
+            return await self._record_stop(manifest, untaken, Progress()) if untaken else run
         if record := await self._record(manifest):
             return record
         if run and is_ours:
-            return await self._record_loss(manifest, await self._why_closed(run), await self.progress(run))
+            stop = Stop(cancelled=False, reason=await self._why_closed(run))
+            return await self._record_stop(manifest, stop, await self.progress(run))
         # Whoever accepted it died before starting it, or Temporal has lost it.
         await self.launch(manifest)
         return None
@@ -115,6 +118,8 @@ class Runs:
         # The first look may have had to start its workflow.
         run = await self.resolve(manifest) or await self.resolve(manifest)
         if run is None and manifest.cluster != self.temporal.cluster:
+            if manifest.cluster == HOME:
+                raise Conflict("the export belongs to `pressrun serve`: start that, then cancel it again")
             raise Conflict("the export runs in another process with a Temporal of its own: cancel it there")
         if isinstance(run, WorkflowExecutionDescription):
             async with self.temporal.reaching():
@@ -195,6 +200,19 @@ class Runs:
         except TimeoutError:
             await _unless_gone(handle.terminate(reason="a later attempt has begun"))
 
+    async def _stop_with_no_worker(
+        self, manifest: Manifest, run: WorkflowExecutionDescription
+    ) -> Stop | None:
+        """A cancel or a deadline that came before any worker did need not wait for one."""
+        if run.history_length <= _EVENTS_BEFORE_ANY_WORKER:
+            return Stop.at_deadline(manifest.request.timeout) if time.time() > manifest.deadline else None
+        if run.history_length > _EVENTS_BEFORE_ANY_WORKER + 1:
+            return None
+        async with self.temporal.reaching():
+            history = await self._client.get_workflow_handle(run.id, run_id=run.run_id).fetch_history()
+        reason = cancel_before_any_worker(history)
+        return Stop(cancelled=True, reason=reason) if reason else None
+
     async def _why_closed(self, run: WorkflowExecutionDescription) -> str:
         async with self.temporal.reaching():
             try:
@@ -211,19 +229,19 @@ class Runs:
             return latest.record
         return await asyncio.to_thread(self._ledger.record, manifest.id, manifest.attempt)
 
-    async def _record_loss(self, manifest: Manifest, reason: str, progress: Progress) -> Record:
+    async def _record_stop(self, manifest: Manifest, stop: Stop, progress: Progress) -> Record:
         now = time.time()
         record = Record(
-            state="failed",
+            state="cancelled" if stop.cancelled else "failed",
             ended_at=now,
             expires_at=now + manifest.request.retention,
             progress=progress,
-            reason=reason,
+            reason=stop.reason,
             stage=failed_stage(manifest, progress),
         )
         standing = await asyncio.to_thread(self._ledger.end, manifest, record)
         if standing is record:
-            metrics.observe_export("failed", now - manifest.accepted_at, {})
+            metrics.observe_export(record.state, now - manifest.accepted_at, {})
         return standing
 
 

@@ -18,7 +18,6 @@ from pressrun.exports.temporal import Temporal
 from pressrun.exports.tracker import Tracker
 from pressrun.settings import Settings
 from pressrun.steps.workshop import Workshop
-from pressrun.store import keys
 from pressrun.store.formats import Manifest
 from pressrun.store.ledger import Ledger
 from pressrun.worker import run_workers
@@ -115,8 +114,7 @@ async def _end_exports(services: Services) -> None:
     """Cancelled, they can be retried. Left alone, they would read as queued until their deadline."""
 
     def own() -> list[Manifest]:
-        attempts = map(keys.attempt_of_running, services.ledger.store.keys(keys.RUNNING))
-        manifests = [services.ledger.manifest(*attempt) for attempt in attempts]
+        manifests = [services.ledger.manifest(*attempt) for attempt in services.ledger.running()]
         return [each for each in manifests if each and each.cluster == services.temporal.cluster]
 
     for manifest in await asyncio.to_thread(own):

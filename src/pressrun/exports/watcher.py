@@ -22,6 +22,7 @@ from pressrun.store.ledger import Attempt, Ledger
 log = logging.getLogger(__name__)
 
 _PAUSE_SECONDS = 0.5
+_NO_WORKER_SECONDS = 1
 _QUERY_SECONDS = 5
 _LONGEST_BURST = 500
 
@@ -94,6 +95,10 @@ class Watcher:
         listening = asyncio.create_task(self._listen(run, news))
         listening.add_done_callback(lambda _: news.set())
         try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(news.wait(), _NO_WORKER_SECONDS)
+            if not news.is_set():
+                return None  # No worker has taken it, so look again: it may have been cancelled, or be late.
             while not (self._record or self.log.final):
                 await news.wait()
                 news.clear()

@@ -157,6 +157,7 @@ class _LocaleFilters:
         # Babel would print a mistyped name or a strftime pattern as nonsense.
         if not letters or not letters <= dates.PATTERN_CHARS.keys() or re.search("%[A-Za-z]", format):
             raise _bad_date_format(format)
+        _refuse_mistaken_letters(format, letters)
         has_time = isinstance(moment, datetime.datetime)
         if letters & _TIME_LETTERS and not has_time:
             raise ValueError(f"the date format {format!r} shows a time of day, but {moment} has none")
@@ -183,6 +184,19 @@ def _to_decimal(value: object) -> Decimal:
     if number is None or not number.is_finite():
         raise ValueError(f"expected a number, not {_shown(value)}")
     return number
+
+
+def _refuse_mistaken_letters(format: str, letters: set[str]) -> None:
+    """Habits from other date libraries, which CLDR reads as something else."""
+    if "D" in letters and letters & set("MLm"):
+        cause = "D is the day of the year; write d"
+    elif "Y" in letters and "w" not in letters:
+        cause = "Y is the year of the week, which is wrong around New Year; write y"
+    elif "m" in letters and letters & set("yd") and not letters & set("hHKk"):
+        cause = "m is the minute; write M"
+    else:
+        return
+    raise ValueError(f"in the date format {format!r}, {cause}")
 
 
 def _not_a_date(value: object) -> ValueError:

@@ -120,8 +120,8 @@ def _inline_sprites(tree: LexborHTMLParser, assets: Assets) -> None:
         path, fragment = locate(use.attrs[_href_name(use)] or "")
         if path not in copied and (sprite := LexborHTMLParser(assets.read(path)).css_first("svg")):
             copied.add(path)
-            definitions = LexborHTMLParser(f"<svg><defs>{sprite.inner_html}</defs></svg>").css("defs")[0]
-            use.insert_before(definitions)
+            content = sprite.html if sprite.id == fragment else sprite.inner_html
+            use.insert_before(LexborHTMLParser(f"<svg><defs>{content}</defs></svg>").css("defs")[0])
         use.attrs[_href_name(use)] = f"#{fragment}"
 
 
@@ -166,8 +166,15 @@ def _headings(tree: LexborHTMLParser, outline: int) -> list[Heading]:
 
 
 def _visible_text(heading: LexborNode) -> str:
+    unseen = {
+        node.mem_id
+        for holder in heading.css("svg, style, script, [hidden]")
+        for node in holder.traverse(include_text=True)
+    }
     pieces = [
-        " " if node.tag == "br" else node.text_content or "" for node in heading.traverse(include_text=True)
+        " " if node.tag == "br" else node.text_content or ""
+        for node in heading.traverse(include_text=True)
+        if node.mem_id not in unseen
     ]
     return " ".join("".join(pieces).split())
 

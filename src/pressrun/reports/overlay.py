@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from selectolax.lexbor import LexborHTMLParser
 
 _STYLES = re.compile(r"<link\b[^>]*>|<style\b.*?</style\s*>", re.IGNORECASE | re.DOTALL)
+_COMMENTS = re.compile(r"<!--.*?-->", re.DOTALL)
 _MARGIN_BOXES = [
     *(f"{edge}-{place}" for edge in ("top", "bottom") for place in ("left", "center", "right")),
     *(f"{edge}-{side}-corner" for edge in ("top", "bottom") for side in ("left", "right")),
@@ -41,10 +42,11 @@ def sheets(fragments: Iterable[Fragment]) -> Iterator[tuple[str, list[int]]]:
     """HTML documents, each with the pages that its own pages go over. Like pages share a document."""
     groups = defaultdict(list)
     for fragment in fragments:
-        body = _STYLES.sub("", fragment.html)
+        source = _COMMENTS.sub("", fragment.html)
+        body = _STYLES.sub("", source)
         if body.strip():
             box = f'<pressrun-page lang="{fragment.locale}">{_balanced(body)}</pressrun-page>'
-            groups[fragment.size, "".join(_STYLES.findall(fragment.html))].append((fragment.page, box))
+            groups[fragment.size, "".join(_STYLES.findall(source))].append((fragment.page, box))
     margin_boxes = " ".join(f"@{name} {{ content: none !important; }}" for name in _MARGIN_BOXES)
     for ((width, height), styles), members in groups.items():
         boxes = "".join(box for _, box in members)

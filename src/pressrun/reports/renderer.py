@@ -63,6 +63,17 @@ class Renderer:
                 html, self._assets, locale=section.locale, scripts=rule.scripts, outline=rule.outline
             )
 
+    def check_late_templates(self) -> None:
+        """The contents and the overlay are rendered last, which is a long wait to hear of a typing error."""
+        contents = {self._plan.sections[place].rule: place for place in self._plan.contents}
+        for rule, place in contents.items():
+            section = self._plan.sections[place]
+            with self._working_on(section.label):
+                self._templates.check_syntax(self._definition.sections[rule].template or "", section.locale)
+        if self._definition.overlay:
+            with self._working_on("the overlay"):
+                self._templates.check_syntax(self._definition.overlay, self._plan.sections[0].locale)
+
     def bound_pdf(self, place: int) -> tuple[str, bytes] | None:
         """The name and content of the PDF that a section binds in, if it is that kind."""
         section = self._plan.sections[place]

@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2 import FunctionLoader, StrictUndefined, UndefinedError, nodes
 from jinja2.compiler import CodeGenerator, Frame
-from jinja2.filters import do_round
+from jinja2.filters import do_float, do_round
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment, modifies_known_mutable
 
@@ -32,16 +32,22 @@ class _MissingKey(StrictUndefined):
         self._method = method
 
 
-class _DecimalLiterals(CodeGenerator):
+class _ExactCode(CodeGenerator):
     def visit_Const(self, node: nodes.Const, frame: Frame) -> None:
         if isinstance(node.value, float):
             self.write(f"environment.decimal({repr(node.value)!r})")
         else:
             super().visit_Const(node, frame)
 
+    def visit_Concat(self, node: nodes.Concat, frame: Frame) -> None:
+        """`~` joins values as they would print."""
+        printable = nodes.EnvironmentAttribute("finalize")
+        parts: list[nodes.Expr] = [nodes.Call(printable, [part], [], None, None) for part in node.nodes]
+        super().visit_Concat(nodes.Concat(parts), frame)
+
 
 class Sandbox(SandboxedEnvironment):
-    code_generator_class = _DecimalLiterals
+    code_generator_class = _ExactCode
     intercepted_binops = frozenset(["+", "-", "*", "/", "//", "%", "**"])
     decimal = Decimal
 
@@ -60,7 +66,8 @@ class Sandbox(SandboxedEnvironment):
             auto_reload=False,
             extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"],
         )
-        self.filters.update(locale_filters(locale), markdown=markdown, rich_text=rich_text, round=_round)
+        self.filters.update(locale_filters(locale), markdown=markdown, rich_text=rich_text)
+        self.filters.update(round=_round, float=_float)
         self.policies["json.dumps_function"] = lambda value, **_: encode_json(_defined(value)).decode()
         # Set when a template may have changed a list or a dict, which other sections must not see.
         self.mutated = False
@@ -94,12 +101,14 @@ class Sandbox(SandboxedEnvironment):
         return super().is_safe_attribute(obj, attr, value)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        # Dividing two integers still gives a float, which Python will not mix with a decimal.
-        if type(left) is float and type(right) is Decimal:
-            left = Decimal(repr(left))
-        elif type(right) is float and type(left) is Decimal:
-            right = Decimal(repr(right))
-        return self.binop_table[operator](left, right)
+        # No float may arise: it neither adds to a decimal nor equals one.
+        if operator == "/" and isinstance(left, int):
+            left = Decimal(left)
+        return _exact(self.binop_table[operator](left, right))
+
+
+def _exact(value: Any) -> Any:
+    return Decimal(repr(value)) if type(value) is float else value
 
 
 def _printable(value: object) -> object:
@@ -126,6 +135,12 @@ def _defined(value: object) -> object:
 
 
 def _round(value: Any, precision: int = 0, method: Any = "common") -> Any:
-    if method == "common" and isinstance(value, Decimal | float):
-        return Decimal(str(value)).quantize(Decimal(1).scaleb(-precision), ROUND_HALF_UP)
-    return do_round(value, precision, method)
+    if method == "common" and isinstance(value, Decimal):
+        return value.quantize(Decimal(1).scaleb(-precision), ROUND_HALF_UP)
+    if method == "common" and isinstance(value, int):
+        return int(_round(Decimal(value), min(precision, 0)))
+    return _exact(do_round(value, precision, method))
+
+
+def _float(value: Any, default: Any = 0.0) -> Any:
+    return _exact(do_float(value, default))

@@ -26,6 +26,8 @@ def check_schema(data: dict[str, Any], data_name: str, snapshot: Snapshot, path:
             faults = [_describe(fault) for fault in islice(validator.iter_errors(data), _MOST_FAULTS + 1)]
     except DecimalException:
         raise InvalidInput(f"{data_name} has a number that is too large to check against {path}") from None
+    except UnicodeEncodeError:
+        raise InvalidInput(f"{data_name} holds half of a surrogate pair, which is not a character") from None
     except RecursionError:
         raise InvalidInput(f"{path}: a $ref refers to itself without end") from None
     except Unresolvable as error:

@@ -40,6 +40,10 @@ class Templates:
                     raise ValueError(f"it gives more than {limit} characters (PRESSRUN_MAX_SECTION_SIZE)")
             return "".join(pieces)
 
+    def check_syntax(self, path: str, locale: str) -> None:
+        with self._explained(path):
+            self._sandbox(locale, html=True).get_template(path)
+
     def text(self, source: str, field: str, locale: str, names: Names) -> str:
         """One line of plain text."""
         if "{" in source:

@@ -21,11 +21,15 @@ _LINK = re.compile(r"\s*(https?://|mailto:|tel:)", re.IGNORECASE)
 _SMALL_NUMBER = re.compile(r"[0-9]{1,4}")
 _ITEMS_WITHOUT_A_LIST = "li:not(ul li, ol li), dt:not(dl dt), dd:not(dl dd)"
 _MAX_CLEANING_ROUNDS = 5
+_NAMES_A_FILE = re.compile(r"url\(|image-set\(|[@\\]", re.IGNORECASE)
 
 
 def _filter_attribute(tag: str, name: str, value: str) -> str | None:
     if name == "href":
         return value if _LINK.match(value) else None
+    if name == "style":
+        # Chromium would ignore a colour of `url(...)`, but the missing file would fail the export.
+        return ";".join(part for part in value.split(";") if not _NAMES_A_FILE.search(part))
     if name in ("width", "height", "colspan", "rowspan"):
         return value if _SMALL_NUMBER.fullmatch(value) else None
     return value
@@ -43,7 +47,7 @@ _CLEANER = nh3.Cleaner(
         "th": {"colspan", "rowspan"},
     },
     attribute_filter=_filter_attribute,
-    # None of these can name a URL, or move or enlarge a box.
+    # None of these can load a file, or move or enlarge a box.
     filter_style_properties={
         "background-color",
         "color",

@@ -29,6 +29,9 @@ class Draft:
 
 def draft_sections(site: Site, engine: str, places: Sequence[int]) -> list[Draft]:
     """Drafts for the first of `places`: at least one."""
+    desk = desk_at(site)
+    if places[0] == desk.plan.body[0]:
+        desk.renderer.check_late_templates()
     drafts, size, until = [], 0, time.monotonic() + _BATCH_SECONDS
     for place in places:
         draft = _draft_section(site, engine, place)

@@ -1,11 +1,16 @@
 """The layout of the store. docs/architecture.md has it as a table."""
 
 import hashlib
+import re
 
 INDEX = "index/"
 RUNNING = "running/"
 EXPIRY = "expiry/"
 SHARED_CACHE = "cache/"
+
+# A file manager or an S3 console may leave keys of its own beside ours.
+is_running = re.compile(rf"{RUNNING}[\w-]+\.[0-9]+").fullmatch
+is_expiry = re.compile(rf"{EXPIRY}[0-9]{{7}}/[0-9]{{6}}\.[\w-]+").fullmatch
 
 _LAST_MICROSECOND = 10**16 - 1
 

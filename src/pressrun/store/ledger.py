@@ -126,6 +126,10 @@ class Ledger:
         kept = keys.tombstone(export_id) if keep_tombstone else None
         self.store.delete(name for name in names if name != kept and not name.endswith(".manifest.json"))
 
+    def running(self) -> list[tuple[str, int]]:
+        """The export and number of each attempt that has been announced and not closed."""
+        return [keys.attempt_of_running(key) for key in self.store.keys(keys.RUNNING) if keys.is_running(key)]
+
     def markers(self, after: str = "") -> Iterator[str]:
         """One for each export, newest first."""
         return self.store.keys(keys.INDEX, after)

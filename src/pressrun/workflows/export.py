@@ -126,10 +126,7 @@ class ExportWorkflow:
         if (reason := workflow.cancellation_reason()) is not None:
             self._scope.halt(Stop(cancelled=True, reason=reason or "cancelled"))
         elif deadline_passed or self._seconds_left() <= 0:
-            cause = f": {self._scope.trouble}" if self._scope.trouble else ""
-            self._scope.halt(
-                Stop(cancelled=True, reason=f"timed out after {self._export.timeout:.1f} s{cause}")
-            )
+            self._scope.halt(Stop.at_deadline(self._export.timeout, self._scope.trouble))
 
     def _seconds_left(self) -> float:
         return self._export.accepted_at + self._export.timeout - workflow.time()

@@ -69,6 +69,11 @@ class Stop:
     cancelled: bool
     reason: str
 
+    @classmethod
+    def at_deadline(cls, timeout: float, waiting_for: str | None = None) -> "Stop":
+        cause = f": {waiting_for}" if waiting_for else ""
+        return cls(cancelled=True, reason=f"timed out after {timeout:.1f} s{cause}")
+
 
 @dataclass(frozen=True)
 class Outcome:
