@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from tests.chaos.cluster import Cluster
 from tests.chaos.orders import Order
-from tests.support.pdfs import pdfium_texts
+from tests.support.pdfs import page_texts
 from tests.support.programs import still_running
 from tests.support.sse import Sent
 from tests.support.waiting import until
@@ -44,7 +44,8 @@ def check_file(order: Order, file: bytes) -> list[str]:
             if names != [f"{chapter}.pdf" for chapter in order.chapters]:
                 return [f"{order.name}: its ZIP holds {names}"]
             pdfs = [archive.read(name) for name in names]
-    marks = [[sorted(re.findall("@@(.+?)@@", page)) for page in pdfium_texts(pdf)] for pdf in pdfs]
+    # Not PDFium, which takes a page that holds little but a chart for vertical writing.
+    marks = [[sorted(re.findall("@@(.+?)@@", page)) for page in page_texts(pdf)] for pdf in pdfs]
     return [] if marks == order.documents() else [f"{order.name}: its pages read {marks}"]
 
 

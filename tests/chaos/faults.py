@@ -11,6 +11,7 @@ import psutil
 from tests.chaos.callers import Callers
 from tests.chaos.cluster import Cluster, Instance
 from tests.chaos.holdings import Task, held_by, until_resumed
+from tests.support.programs import command_of
 from tests.support.waiting import until
 
 _OUTAGE_SECONDS = 3
@@ -139,10 +140,9 @@ class Faults:
 def _browser_of(worker: Instance) -> psutil.Process | None:
     # Children before parents, since the browser may have been started by a wrapper script.
     for process in reversed(worker.descendants()):
-        with suppress(psutil.NoSuchProcess):
-            command = " ".join(process.cmdline())
-            if "--remote-debugging-pipe" in command and "--type=" not in command:
-                return process
+        command = command_of(process)
+        if "--remote-debugging-pipe" in command and "--type=" not in command:
+            return process
     return None
 
 

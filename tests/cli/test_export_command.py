@@ -6,7 +6,7 @@ import pytest
 
 from pressrun.embedded.temporal_server import free_ports
 from tests.support import pdfs
-from tests.support.programs import run, still_running
+from tests.support.programs import command_of, run, still_running
 from tests.support.reports import letters, one_section, write_letters
 from tests.support.waiting import until
 
@@ -94,9 +94,7 @@ async def test_no_child_or_file_outlives_an_interrupted_export(home, tmp_path, s
     one_section(tmp_path / "endless", "<script>for (;;);</script>", keys="scripts = true")
     program = start_program("export", "endless", "data.json", **home)
     export_id = (await program.says(r"queued as (\S+)"))[1]
-    await until(
-        lambda: any("--type=renderer" in " ".join(p.cmdline()) for p in still_running(program.descendants()))
-    )
+    await until(lambda: any("--type=renderer" in command_of(each) for each in program.descendants()))
     children = program.descendants()
 
     program.process.send_signal(how)

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +17,9 @@ class Program:
     """A running command, with its standard error in a file."""
 
     def __init__(self, arguments, environment, log: Path, cwd=None):
+        # A shell's background job ignores SIGINT, and the command would inherit that.
+        if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
         self.log = log
         with log.open("wb") as errors:
             self.process = subprocess.Popen(
@@ -52,6 +56,14 @@ class Program:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+
+def command_of(process: psutil.Process) -> str:
+    """Empty if it has ended since it was listed."""
+    try:
+        return " ".join(process.cmdline())
+    except psutil.NoSuchProcess:
+        return ""
 
 
 def still_running(processes: list[psutil.Process]) -> list[psutil.Process]:
