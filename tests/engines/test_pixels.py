@@ -1,10 +1,13 @@
 """However a page reaches the browser, it prints as it would from its folder on a new tab."""
 
+import base64
+
 import pytest
 from playwright.async_api import async_playwright
 
 from pressrun.embedded.chromium import find_chromium
 from pressrun.engines.browser import Browser
+from pressrun.engines.hiding import needs_rehearsal
 from pressrun.reports.catalog import SAMPLES
 from tests.support import pdfs
 from tests.support.images import png, svg
@@ -13,6 +16,7 @@ from tests.support.reports import write_report
 FONTS = SAMPLES / "combined" / "assets" / "fonts"
 REGULAR, BOLD = ((FONTS / f"Inter-{weight}.ttf").read_bytes() for weight in ("Regular", "SemiBold"))
 SMALL = "<style>@page { size: 300pt 240pt; margin: 20pt }</style>"
+DATA_URL = f"data:image/png;base64,{base64.b64encode(png('purple')).decode()}"
 STYLED = f"""<!DOCTYPE html><link rel="stylesheet" href="assets/css/main.css">{SMALL}
 <h1>Quarterly figures</h1><div class="tile"></div>
 <img src="assets/a/logo.png"><img src="assets/b/logo.png">"""
@@ -68,6 +72,33 @@ PAGES = {
             "b.png": png("blue"),
         },
     ),
+    "no image in its styles": (
+        f"""<!DOCTYPE html><link rel="stylesheet" href="main.css">{SMALL}<h1>Figures</h1>
+        <img src="red.svg"><img srcset="green.png 1x"><img src="{DATA_URL}"><p>Wide</p>
+        <svg width="200" height="50"><linearGradient id="fade"><stop stop-color="red"/><stop offset="1"/>
+        </linearGradient><rect width="40" height="40" fill="url(#fade)"/>
+        <image x="100" href="blue.png" width="40" height="40"/></svg>""",
+        {
+            "main.css": """@import "type.css"; html { display: block !important } p { width: 50vw; border: solid }
+                @media (min-width: 600px) { p { color: red } }
+                @page { @bottom-center { content: "Page " counter(page); font-family: Foot } }""",
+            "type.css": """@font-face { font-family: Brand; src: url(brand.ttf) } h1 { font: 20pt Brand }
+                @font-face { font-family: Foot; src: url(foot.ttf) }""",
+            "brand.ttf": REGULAR,
+            "foot.ttf": BOLD,
+            "red.svg": svg("red"),
+            "green.png": png("green"),
+            "blue.png": png("blue"),
+        },
+    ),
+    "paper of the window's size": (
+        "<!DOCTYPE html><style>@page { size: 800px 600px; margin: 0 }</style><h1>A slide</h1>",
+        {},
+    ),
+    "a data URL in a style": (
+        f"<!DOCTYPE html>{SMALL}<div style='height: 50px; background: url({DATA_URL})'></div>",
+        {},
+    ),
     "no page rule": ("<!DOCTYPE html><body style='background: #eef'><p>Déjà vu on A4", {}),
 }
 
@@ -117,7 +148,7 @@ def test_the_pages_differ_from_each_other(plain_prints):
     assert len(set(first_pages.values())) == len(first_pages)
 
 
-@pytest.mark.parametrize("name", ["styled", "svg", "only in print"])
+@pytest.mark.parametrize("name", ["styled", "svg", "only in print", "no image in its styles"])
 async def test_the_first_print_of_a_new_browser(own_chromium, page_of, plain_prints, name):
     pdfs.assert_same_pixels(await pixels(own_chromium, page_of(*PAGES[name])), plain_prints[name])
 
@@ -155,3 +186,24 @@ async def test_a_warm_tab_prints_once_and_asks_for_no_file_again(chromium, page_
 
     assert commands.count("Page.printToPDF") == 3
     assert not {"Target.createTarget", "Fetch.fulfillRequest"} & set(commands)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<style>p { mask-image: URL(a.png) }</style>",
+        "<p style='background: image-set(\"a.png\" 1x)'>",
+        "<style>@import 'images.css';</style>",
+        "<style>@import 'data:text/css,p{}';</style>",
+        "<table background='a.png'></table>",
+        "<svg><rect filter='url(filters.svg#blur)'/></svg>",
+        "<input type=image src=a.png>",
+    ],
+)
+def test_a_page_whose_styles_load_files_keeps_chromiums_rehearsal(page_of, html):
+    assert needs_rehearsal(page_of(html, {"a.png": png("red"), "images.css": "p { content: url(a.png) }"}))
+
+
+@pytest.mark.parametrize("name", ["no image in its styles", "paper of the window's size", "quirks"])
+def test_other_pages_skip_the_rehearsal(page_of, name):
+    assert not needs_rehearsal(page_of(*PAGES[name]))

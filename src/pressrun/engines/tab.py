@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from pressrun.engines.base import MARGIN, PAPER_HEIGHT, PAPER_WIDTH, WATCH_SCRIPTS_JS, invocation, settling
 from pressrun.engines.browser import Browser, Message
+from pressrun.engines.hiding import hiding_style
 from pressrun.errors import Crashed, ReportError
 from pressrun.reports.page import Asset, Page
 
@@ -18,8 +19,6 @@ _SCRIPT_POLICY = (
     "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-src 'none'; object-src 'none'; "
     "sandbox allow-scripts allow-same-origin"
 )
-# Laying a page out for a screen costs as much again as laying it out for paper.
-_NO_SCREEN_LAYOUT = "<style>@media screen { html { display: none !important } }</style>"
 _MOST_PRINTS_OF_ONE_PAGE = 3
 _LEFT_THE_PAGE = "a script may not leave the page"
 
@@ -33,6 +32,7 @@ class Tab:
         self.bytes_served = 0
         self._context: str | None = None
         self._session = ""
+        self._window_query = ""
         self._page = Page("")
         self._document: tuple[str, str] | None = None
         self._requests = 0
@@ -45,6 +45,7 @@ class Tab:
     async def warm_up(self) -> None:
         await self._open()
         await self._navigate("<!DOCTYPE html>", _WARM_POLICY)
+        self._window_query = await self._evaluate("`(width: ${innerWidth}px) and (height: ${innerHeight}px)`")
 
     async def print_warm(self, page: Page) -> bytes:
         """Replace the tab's document and print it. The page's scripts do not run."""
@@ -52,7 +53,7 @@ class Tab:
             await self.warm_up()
         self._page = page
         images = [url for url, asset in page.assets.items() if asset.media_type.startswith("image/")]
-        load = invocation(_WARM_LOAD_JS, page.html_with(_NO_SCREEN_LAYOUT), images)
+        load = invocation(_WARM_LOAD_JS, page.html_with(hiding_style(page, self._window_query)), images)
         return await self._settle_and_print(f"{load}.then(() => {settling(page)})")
 
     async def print_fresh(self, page: Page) -> bytes:

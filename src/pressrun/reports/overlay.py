@@ -21,7 +21,6 @@ _SHEET = """<!DOCTYPE html><html><head>{styles}<style>
 html, body {{ display: block !important; page: auto !important; margin: 0 !important; padding: 0 !important;
   border: 0 !important; background: none !important; width: auto !important; max-width: none !important;
   height: auto !important; min-height: 0 !important; columns: auto !important; }}
-@media screen {{ html {{ display: none !important; }} }}
 html::before, html::after, body::before, body::after {{ content: none !important; }}
 pressrun-page {{ all: unset !important; display: block !important; position: relative !important;
   width: {width}pt !important; height: calc({height}pt - 1px) !important; contain: strict !important;
