@@ -79,8 +79,8 @@ PAGES = {
         </linearGradient><rect width="40" height="40" fill="url(#fade)"/>
         <image x="100" href="blue.png" width="40" height="40"/></svg>""",
         {
-            "main.css": """@import "type.css"; html { display: block !important } p { width: 50vw; border: solid }
-                @media (min-width: 600px) { p { color: red } }
+            "main.css": """@import "type.css"; html { display: block !important }
+                p { width: 50vw; border: solid } @media (min-width: 600px) { p { color: red } }
                 @page { @bottom-center { content: "Page " counter(page); font-family: Foot } }""",
             "type.css": """@font-face { font-family: Brand; src: url(brand.ttf) } h1 { font: 20pt Brand }
                 @font-face { font-family: Foot; src: url(foot.ttf) }""",

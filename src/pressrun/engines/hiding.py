@@ -1,7 +1,7 @@
-"""Keeps a page hidden from the layouts that no one sees. Each costs about as much as the one for paper.
+"""Keeps a page hidden from the layouts that no one sees, which cost as much as the one for paper.
 
-Chromium lays a page out for the screen, then rehearses the print at the window's size to learn which files its
-styles ask for, and only then lays it out on paper.
+Chromium lays a page out for the screen, then rehearses the print at the window's size to learn which
+files its styles ask for, and only then lays it out on paper.
 """
 
 import re
