@@ -1,4 +1,5 @@
 import pytest
+from temporalio.service import RPCError, RPCStatusCode
 
 from pressrun.embedded.temporal_server import free_ports
 from pressrun.errors import Unavailable
@@ -101,3 +102,18 @@ async def test_a_status_shows_true_progress_after_the_last_worker_has_gone(
 
     status = await job.status()
     assert (status.state, status.completed) == ("rendering", 19)
+
+
+async def test_a_connection_that_temporal_closes_refuses_no_export(deployment, monkeypatch):
+    service = deployment.client.workflow_service
+    describe, faults = service.describe_namespace, [RPCError("canceled", RPCStatusCode.CANCELLED, b"")]
+
+    async def cut_short_once(*arguments, **options):
+        if faults:
+            raise faults.pop()
+        return await describe(*arguments, **options)
+
+    monkeypatch.setattr(service, "describe_namespace", cut_short_once)
+    status, _ = await deployment.export("letters", letters(1))
+
+    assert (status.state, faults) == ("done", [])

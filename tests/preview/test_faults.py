@@ -36,8 +36,9 @@ async def fault_of(deployment, folder, files):
     ],
 )
 async def test_a_fault_is_traced_to_its_line(deployment, tmp_path, files, file, line, text):
-    excerpt = (await fault_of(deployment, tmp_path, files)).excerpt
+    fault = await fault_of(deployment, tmp_path, files)
 
+    assert (excerpt := fault.excerpt), fault.message
     assert (excerpt.file, excerpt.line) == (file, line)
     assert excerpt.lines[line - excerpt.first_line] == text
 

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cache
+from functools import cache, partial
 from typing import Any
 from urllib.parse import quote
 
@@ -39,9 +39,15 @@ class Temporal:
         )
 
     async def check(self) -> None:
+        request = DescribeNamespaceRequest(namespace=self.client.namespace)
+        ask = partial(self.client.workflow_service.describe_namespace, request, timeout=timedelta(seconds=3))
         async with self.reaching():
-            request = DescribeNamespaceRequest(namespace=self.client.namespace)
-            await self.client.workflow_service.describe_namespace(request, timeout=timedelta(seconds=3))
+            try:
+                await ask()
+            except RPCError:
+                # Temporal closes each connection after some minutes, which can cut one call short. The
+                # SDK's own retries would hide a refused connection behind a timeout.
+                await ask()
 
     @asynccontextmanager
     async def reaching(self, seconds: float | None = _CALL_SECONDS) -> AsyncIterator[None]:
