@@ -28,6 +28,9 @@ MARKUP = {
     "refresh": "<meta http-equiv=refresh content='0; URL'><p>Text",
     "hints": "<link rel=prefetch href='URL'><link rel=preconnect href='URL'><link rel=icon href='URL'>",
     "shadow tree": "<div><template shadowrootmode=open><img src='URL'><link rel=preconnect href='URL'>",
+    "frame in a shadow tree": "<div><template shadowrootmode=open><iframe src='URL'></iframe>",
+    "two relations": "<div><template shadowrootmode=open><link rel='stylesheet preconnect' href='URL'>",
+    "hint parsed twice": "<math><mtext><table><mglyph><style><link rel=preconnect href='URL'>",
     "behind a comment": "<!-- <html><head> --><div><template shadowrootmode=open><img src='URL'>",
     "parsed twice": "<math><mtext><table><mglyph><style><meta http-equiv=refresh content='0; URL'>",
 }
@@ -40,16 +43,17 @@ LOADS = {
     "beacon": "navigator.sendBeacon('URL', 'data')",
     "image": "new Image().src = 'URL'",
     "import": "await import('URL')",
-    "frame": f"({ADD})('iframe', {{ src: 'URL' }})",
     "prefetch": f"({ADD})('link', {{ rel: 'prefetch', href: 'URL' }})",
     "worker": "new Worker(WORKER_OF(`fetch('URL'); new WebSocket('ws://HOST/')`))",
     "shared worker": "new SharedWorker(WORKER_OF(`fetch('URL')`))",
-    "form": f"({ADD})('form', {{ action: 'URL' }}); document.forms[0].submit()",
     "window": "window.open('URL')",
 }
 # No policy inside a page forbids these, so on Gotenberg they are for its own settings to stop.
 BEYOND_A_POLICY = {
     "navigation": "location = 'URL'",
+    # The full browser connects for these two before it consults the policy.
+    "frame": f"({ADD})('iframe', {{ src: 'URL' }})",
+    "form": f"({ADD})('form', {{ action: 'URL' }}); document.forms[0].submit()",
     "link": f"({ADD})('a', {{ href: 'URL', ping: 'URL', target: '_blank' }}); document.links[0].click()",
     "preconnect": f"({ADD})('link', {{ rel: 'preconnect', href: 'URL' }})",
     "speculation": f"""({ADD})('script', {{ type: 'speculationrules',
@@ -115,7 +119,8 @@ async def test_a_template_does_not_reach_the_network(printed_text, listener, way
 
 
 async def test_the_engine_holds_even_for_markup_that_was_not_checked(engine, listener):
-    ways = ("img", "stylesheet", "import", "background", "font", "svg", "frame")
+    ways = ("img", "stylesheet", "import", "background", "font", "svg")
+    ways += ("frame",) if engine.name == "chromium" else ()
     html = "<html><head></head>" + "".join(MARKUP[way] for way in ways)
 
     with pytest.raises(ReportError):

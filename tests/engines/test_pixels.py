@@ -99,6 +99,12 @@ PAGES = {
         f"<!DOCTYPE html>{SMALL}<div style='height: 50px; background: url({DATA_URL})'></div>",
         {},
     ),
+    "stylesheets that do not apply": (
+        f"""<!DOCTYPE html>{SMALL}<link href="red.css" title="Red" rel="Alternate StyleSheet">
+        <link href="red.css" disabled rel="stylesheet"><link href="big.css" rel="preload stylesheet">
+        <p>Black""",
+        {"red.css": "p { color: red }", "big.css": "p { font-size: 30pt }"},
+    ),
     "no page rule": ("<!DOCTYPE html><body style='background: #eef'><p>Déjà vu on A4", {}),
 }
 
@@ -156,8 +162,10 @@ async def test_the_first_print_of_a_new_browser(own_chromium, page_of, plain_pri
 @pytest.mark.parametrize("name", PAGES)
 async def test_a_page_twice_in_a_row(engine, page_of, plain_prints, name):
     page = page_of(*PAGES[name])
+    # Gotenberg's browser is another build, which may round the edges of a tiled image otherwise.
+    tolerance = 1 if engine.name == "gotenberg" else 0
     for _ in range(2):
-        pdfs.assert_same_pixels(await pixels(engine, page), plain_prints[name])
+        pdfs.assert_same_pixels(await pixels(engine, page), plain_prints[name], tolerance)
 
 
 async def test_nothing_carries_over_from_the_page_before(chromium, page_of, plain_prints):

@@ -84,11 +84,14 @@ def poppler_pixels(pdf: Pdf, *, scale: float = 1.5) -> list[Image.Image]:
         return pictures
 
 
-def assert_same_pixels(actual: list[Image.Image], expected: list[Image.Image]) -> None:
-    """Allows no difference at all. On a failure, saves both pictures of the first page that differs."""
+def assert_same_pixels(actual: list[Image.Image], expected: list[Image.Image], tolerance: int = 0) -> None:
+    """`tolerance` is in levels of 255. On a failure, saves both pictures of the first page that differs."""
     assert len(actual) == len(expected), f"{len(actual)} pages instead of {len(expected)}"
     for index, (one, other) in enumerate(zip(actual, expected, strict=True)):
-        if one.size != other.size or ImageChops.difference(one, other).getbbox():
+        if (
+            one.size != other.size
+            or max(high for _, high in ImageChops.difference(one, other).getextrema()) > tolerance
+        ):
             folder = Path(tempfile.mkdtemp(prefix="pressrun-pixels-"))
             one.save(folder / "actual.png")
             other.save(folder / "expected.png")

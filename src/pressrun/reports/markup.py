@@ -20,7 +20,9 @@ _SRCSET_URL = re.compile(r"(?P<url>[^\s,]\S*[^\s,]|[^\s,])(?P<rest>[^,]*)")
 _PLACEHOLDER_STYLE = "display:inline-block;padding:.4em .8em;border:1px dashed #999;color:#666;font-size:.9em"
 _LOADS_NOTHING_PRINTED = 'base, meta[http-equiv], meta[charset], link:not([rel~="stylesheet" i])'
 _DOCTYPE = re.compile(r"(?:\s|<!--.*?-->|<\?[^>]*>)*+(<!doctype[^<>]*>)", re.IGNORECASE | re.DOTALL)
-_META_TAG = re.compile(r"<(?=[mM][eE][tT][aA][\s/])")
+_CONNECTING_TAG = re.compile(
+    r'<(?=(?:meta|i?frame|object|embed|link(?! rel="(?:alternate )?stylesheet"))[\s/])', re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ def mark_up(html: str, assets: Assets, *, locale: str, scripts: bool = False, ou
     headings = _headings(tree, outline)
     _mark_links(tree)
     _list_background_images(tree, used)
+    _limit_link_relations(tree)
     script_files = assets.for_scripts(html) if scripts else {}
     page = Page(_serialised(tree, html, scripts), used.assets, sorted(used.web_fonts), scripts, script_files)
     return Marked(page, headings, warnings)
@@ -59,8 +62,9 @@ def _serialised(tree: LexborHTMLParser, source: str, scripts: bool) -> str:
         comment.decompose()
     html = (tree.root and tree.root.html) or ""
     if not scripts:
-        # What this parser took for text, the browser's may take for a refresh, which no policy stops.
-        html = _META_TAG.sub("&lt;", html)
+        # No policy stops a refresh or a preconnect. These tags are left only where our parser saw text or
+        # a <template>, and the browser's may yet act on them.
+        html = _CONNECTING_TAG.sub("&lt;", html)
     # The parser shortens an old doctype, which would take the page out of quirks mode.
     doctype = _DOCTYPE.match(source)
     return (doctype[1] if doctype else "") + html
@@ -76,6 +80,18 @@ def _list_background_images(tree: LexborHTMLParser, used: Used) -> None:
             link.attrs["data-pressrun-image"] = url
             link.attrs["data-pressrun-source"] = unquote(url[1:].partition("?")[0])
             tree.head.insert_child(link)
+
+
+def _limit_link_relations(tree: LexborHTMLParser) -> None:
+    """Each link is a stylesheet and nothing else, and says so first, where `_CONNECTING_TAG` looks."""
+    for link in tree.css("link"):
+        attributes = link.attributes
+        for name in attributes:
+            del link.attrs[name]
+        is_alternate = "alternate" in (attributes.pop("rel", None) or "").lower().split()
+        link.attrs["rel"] = "alternate stylesheet" if is_alternate else "stylesheet"
+        for name, value in attributes.items():
+            link.attrs[name] = value or ""
 
 
 def _href_name(node: LexborNode) -> str:
