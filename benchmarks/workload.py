@@ -37,6 +37,5 @@ def as_flat_files(page: Page) -> dict[str, bytes]:
 
     files = {"index.html": flattened(page.html_with('<meta charset="utf-8">'))}
     for url, asset in page.assets.items():
-        is_css = asset.media_type.startswith("text/css")
-        files[name_of(url)] = flattened(asset.content.decode()) if is_css else asset.content
+        files[name_of(url)] = flattened(asset.content.decode()) if asset.is_stylesheet else asset.content
     return files

@@ -22,8 +22,6 @@ def hiding_style(page: Page, window_query: str) -> str:
 
 def needs_rehearsal(page: Page) -> bool:
     """Whether the page may load something only once it is styled. A wrong yes costs only time."""
-    sheets = [
-        asset.content.decode() for asset in page.assets.values() if asset.media_type.startswith("text/css")
-    ]
+    sheets = [asset.content.decode() for asset in page.assets.values() if asset.is_stylesheet]
     text = _LOADED_BEFOREHAND.sub("", "\n".join([page.html, *sheets]).lower())
     return bool(_OUTSIDE_URL.search(text)) or any(sign in text for sign in _OTHER_LATE_LOADS)

@@ -19,6 +19,10 @@ class Asset:
     content: bytes
     media_type: str
 
+    @property
+    def is_stylesheet(self) -> bool:
+        return self.media_type.startswith("text/css")
+
 
 @dataclass(frozen=True)
 class Page:
@@ -53,7 +57,7 @@ class Page:
             if asset is None:
                 return found[0]
             content = asset.content
-            if asset.media_type.startswith("text/css"):
+            if asset.is_stylesheet:
                 content = self._inlined(content.decode()).encode()
             return f"data:{asset.media_type};base64,{base64.b64encode(content).decode()}"
 
