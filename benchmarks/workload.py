@@ -3,27 +3,27 @@
 import tempfile
 from pathlib import Path
 
+from pressrun.pipeline.context import AttemptContext, load_inputs
+from pressrun.pipeline.plan import Submission, plan_draft
+from pressrun.pipeline.render import render_contents, render_sections
 from pressrun.reports.catalog import SAMPLES
 from pressrun.reports.data import DataFile, encode_json
-from pressrun.reports.layout import Printed
+from pressrun.reports.layout import PrintedSection
 from pressrun.reports.page import ASSET_URL, Page
 from pressrun.settings import Settings
-from pressrun.steps.drafts import draft_contents, draft_sections
-from pressrun.steps.intake import Order, plan_draft
-from pressrun.steps.site import Site, desk_at
 
 
 def rendered_pages(data: dict) -> list[Page]:
     """The summary, then each statement."""
     limits = Settings().limits
     with tempfile.TemporaryDirectory() as store:
-        order = Order("combined", SAMPLES / "combined", DataFile("data", encode_json(data)), {})
-        draft_id, outline = plan_draft(store, order, limits)
-        site = Site(store, draft_id, 0, outline.plan, True, 60, limits)
-        printed = dict.fromkeys(range(outline.sections), Printed("", [(0, 0)] * 3))
-        drafts = [draft_contents(site, "", 0, 0, printed)]
-        drafts += [draft_sections(site, "", [place])[0] for place in desk_at(site).plan.body]
-    return [draft.marked.page for draft in drafts]
+        submission = Submission("combined", SAMPLES / "combined", DataFile("data", encode_json(data)), {})
+        draft_id, outline = plan_draft(store, submission, limits)
+        context = AttemptContext(store, draft_id, 0, outline.plan, True, 60, limits)
+        printed = dict.fromkeys(range(outline.sections), PrintedSection("", [(0, 0)] * 3))
+        drafts = [render_contents(context, "", 0, 0, printed)]
+        drafts += [render_sections(context, "", [place])[0] for place in load_inputs(context).plan.body]
+    return [draft.prepared.page for draft in drafts]
 
 
 def as_flat_files(page: Page) -> dict[str, bytes]:

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from pressrun.errors import InvalidInput
-from pressrun.exports.deployment import configured_temporal
 from pressrun.settings import Settings, load_settings
+from pressrun.temporal.opening import configured_temporal
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from typing import get_args
 
 from pressrun.errors import InvalidInput, NotFound
 from pressrun.exports.job import File, Job
-from pressrun.exports.options import Data, Files, Options, check_count, check_text, make_order
-from pressrun.exports.services import Services, open_services
+from pressrun.exports.options import Data, Files, Options, check_count, check_text, read_submission
+from pressrun.exports.services import Services
 from pressrun.models import (
     Done,
     Event,
@@ -23,11 +23,12 @@ from pressrun.models import (
     Status,
     StatusPage,
 )
+from pressrun.pipeline.plan import Submission
 from pressrun.reports.catalog import SAMPLES, describe_reports, find_report
 from pressrun.reports.data import DataFile
+from pressrun.runtime import open_services
 from pressrun.samples.combined import combined_data
 from pressrun.settings import Settings, load_settings
-from pressrun.steps.intake import Order
 
 __all__ = [
     "DataFile",
@@ -85,8 +86,8 @@ class Press:
         """Check the request, store it and return. `report` is a name or a folder's Path."""
         options = Options(concurrency, timeout, retention, reuse, reference)
         options.check(self.settings)
-        order = await self._order(report, data, files, split)
-        return await self._accept(order, options, idempotency_key, by_name=isinstance(report, str))
+        submission = await self._submission(report, data, files, split)
+        return await self._accept(submission, options, idempotency_key, by_name=isinstance(report, str))
 
     async def start_combined(self, accounts: int | None = None, concurrency: int | None = None) -> Job:
         """The sample combined report, always printed afresh. By default 12 accounts, 4 at a time."""
@@ -95,9 +96,11 @@ class Press:
         concurrency = min(4, settings.combined_max_concurrency) if concurrency is None else concurrency
         check_count("accounts", accounts, settings.combined_max_sections)
         check_count("concurrency", concurrency, settings.combined_max_concurrency)
-        order = await self._order(SAMPLES / "combined", await asyncio.to_thread(combined_data, accounts))
+        submission = await self._submission(
+            SAMPLES / "combined", await asyncio.to_thread(combined_data, accounts)
+        )
         options = Options(concurrency, settings.combined_timeout, settings.combined_retention, reuse=False)
-        return await self._accept(order, options, None, by_name=False)
+        return await self._accept(submission, options, None, by_name=False)
 
     def get(self, export_id: str) -> Job:
         """An unknown id raises `NotFound` when the job is used."""
@@ -125,31 +128,33 @@ class Press:
 
     async def prepare(self, report: str | Path, data: Data, *, files: Files | None = None) -> int:
         """Start drawing the charts ahead of any export. Returns how many there are."""
-        return await self.services.intake.prepare(await self._order(report, data, files))
+        return await self.services.intake.prepare(await self._submission(report, data, files))
 
     async def preview(
         self, report: str | Path, data: Data, section: int = 1, *, files: Files | None = None
     ) -> str:
         """Self-contained HTML of the export's section with that number, from 1."""
-        return await self.services.intake.preview(await self._order(report, data, files), section)
+        return await self.services.intake.preview(await self._submission(report, data, files), section)
 
     async def close(self) -> None:
         # A loop that was left early closes its generator only later, which may be too late.
         for job in tuple(self._tied):
             await job.cancel_if_tied()
 
-    async def _order(
+    async def _submission(
         self, report: str | Path, data: Data, files: Files | None = None, split: bool = False
-    ) -> Order:
-        def read() -> Order:
+    ) -> Submission:
+        def read() -> Submission:
             folder = find_report(report, self.settings.reports)
             name = report if isinstance(report, str) else folder.name
-            return make_order(name, folder, data, files, split, self.settings.max_body)
+            return read_submission(name, folder, data, files, split, self.settings.max_body)
 
         return await asyncio.to_thread(read)
 
-    async def _accept(self, order: Order, options: Options, key: str | None, *, by_name: bool) -> Job:
-        attempt = await self.services.intake.accept(order, options, key, by_name=by_name)
+    async def _accept(
+        self, submission: Submission, options: Options, key: str | None, *, by_name: bool
+    ) -> Job:
+        attempt = await self.services.intake.accept(submission, options, key, by_name=by_name)
         # A repeated request may find its export well under way.
         first = None if key else self.services.tracker.status_from(attempt)
         return Job(attempt.manifest.id, self.services, self._tied, first)

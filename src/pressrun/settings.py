@@ -20,7 +20,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from pressrun.errors import InvalidInput
-from pressrun.reports.limits import Limits
+from pressrun.limits import Limits
 
 _TEN_YEARS = 10 * 366 * 86400
 _MEGABYTE = 2**20

@@ -10,17 +10,16 @@ import httpx
 from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
-from pressrun.activities.charts import ChartActivities
-from pressrun.activities.edge import HEARTBEAT_SECONDS, Edge
+from pressrun.activities.interceptor import HEARTBEAT_SECONDS, ActivityInterceptor
 from pressrun.activities.notifications import NotifyActivities
-from pressrun.activities.printing import PrintActivities
 from pressrun.activities.publishing import PublishActivities
+from pressrun.activities.stages import StageActivities
 from pressrun.engines.base import Engine
 from pressrun.exports.retention import Sweeper, keep_scheduled
-from pressrun.exports.runs import Runs
-from pressrun.exports.temporal import Temporal
-from pressrun.steps.workshop import Workshop
+from pressrun.pipeline.steps import StepRunner
 from pressrun.store.ledger import Ledger
+from pressrun.temporal.connection import Temporal
+from pressrun.temporal.runs import Runs
 from pressrun.workflows.export import ExportWorkflow
 from pressrun.workflows.messages import Queue
 from pressrun.workflows.notify import NotifyWorkflow
@@ -37,12 +36,12 @@ _RUNNER = SandboxedWorkflowRunner(SandboxRestrictions.default.with_passthrough_m
 
 @asynccontextmanager
 async def run_workers(
-    temporal: Temporal, workshop: Workshop, engine: Engine, queues: Collection[Queue], drain: float
+    temporal: Temporal, steps: StepRunner, engine: Engine, queues: Collection[Queue], drain: float
 ) -> AsyncIterator[None]:
     """Leaving it drains them: running activities get `drain` seconds to finish."""
-    settings, ledger = workshop.settings, Ledger(workshop.store)
+    settings, ledger = steps.settings, Ledger(steps.store)
     async with AsyncExitStack() as stack:
-        workers = []
+        workers, stages = [], StageActivities(steps, engine)
 
         def serve(queue: Queue, slots: int, *activities: Callable[..., Any]) -> None:
             workers.append(_worker(temporal, ledger, drain, queue, slots, activities))
@@ -55,12 +54,11 @@ async def run_workers(
             serve(Queue.WORKFLOWS, _RECORD_SLOTS, publish.write_record, publish.clean_up, publish.sweep)
             stack.callback(asyncio.create_task(keep_scheduled(temporal, settings.cleanup_interval)).cancel)
         if Queue.CHARTS in queues:
-            serve(Queue.CHARTS, settings.cores * 2, ChartActivities(workshop).draw_charts)
+            serve(Queue.CHARTS, settings.cores * 2, stages.draw_charts)
         if Queue.PRINTING in queues:
-            printing = PrintActivities(workshop, engine)
-            stages = printing.print_sections, printing.print_contents, printing.merge_documents
+            printing = stages.print_sections, stages.print_contents, stages.merge_documents
             serve(
-                Queue.PRINTING, settings.print_slots or settings.cores * 8, *stages, printing.pack_documents
+                Queue.PRINTING, settings.print_slots or settings.cores * 8, *printing, stages.pack_documents
             )
         if Queue.NOTIFICATIONS in queues:
             http = await stack.enter_async_context(httpx.AsyncClient(timeout=None))
@@ -101,7 +99,7 @@ def _worker(
         workflows=WORKFLOWS if queue is Queue.WORKFLOWS else [],
         activities=activities,
         max_concurrent_activities=slots,
-        interceptors=[Edge(ledger)],
+        interceptors=[ActivityInterceptor(ledger)],
         workflow_runner=_RUNNER,
         max_heartbeat_throttle_interval=timedelta(seconds=HEARTBEAT_SECONDS),
         # How long a dead worker holds up the workflows that it had in memory.

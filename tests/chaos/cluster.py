@@ -10,7 +10,7 @@ from temporalio.client import Client
 
 from pressrun.embedded.temporal import ensure_temporal
 from pressrun.embedded.temporal_server import Server, free_ports, run_server
-from pressrun.exports.runs import REPORT_ATTRIBUTE
+from pressrun.temporal.runs import REPORT_ATTRIBUTE
 from tests.chaos.orders import write_reports
 from tests.support.programs import Program, still_running
 from tests.support.s3 import S3Server

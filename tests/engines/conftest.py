@@ -9,7 +9,7 @@ from pressrun.embedded.chromium import find_chromium
 from pressrun.engines.chromium import ChromiumEngine
 from pressrun.engines.gotenberg import GotenbergEngine
 from tests.support import pdfs
-from tests.support.drafting import drafts_of
+from tests.support.drafting import rendered_sections
 from tests.support.reports import one_section
 from tests.support.waiting import PATIENCE
 
@@ -52,8 +52,10 @@ def page_of(tmp_path):
 
     def build(html, files=None, *, scripts=False, data=None):
         keys = "scripts = true" if scripts else ""
-        [draft] = drafts_of(one_section(tmp_path / f"report-{next(numbers)}", html, files, keys), data)
-        return draft.marked.page
+        [draft] = rendered_sections(
+            one_section(tmp_path / f"report-{next(numbers)}", html, files, keys), data
+        )
+        return draft.prepared.page
 
     return build
 
@@ -61,7 +63,7 @@ def page_of(tmp_path):
 @pytest.fixture
 def printed_text(engine, page_of):
     async def run(html, files=None, **options):
-        pdf = await engine.print(page_of(html, files, **options), "test")
+        pdf = (await engine.print(page_of(html, files, **options), "test")).pdf
         return " ".join(" ".join(pdfs.pdfium_texts(pdf)).split())
 
     return run

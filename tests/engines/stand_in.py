@@ -70,7 +70,7 @@ class StandIn:
         self.requests.append((headers, form))
         if self.answers:
             return self.answers.pop(0)
-        return 200, await self._engine.print(Page(form["index.html"]), "stand-in")
+        return 200, (await self._engine.print(Page(form["index.html"]), "stand-in")).pdf
 
 
 @asynccontextmanager

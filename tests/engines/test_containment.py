@@ -171,7 +171,7 @@ async def test_a_script_reads_no_file_outside_the_report(engine, page_of, tmp_pa
     page = page_of(attempting(script.replace("FILE", (tmp_path / "outside").as_uri())), scripts=True)
 
     try:
-        pdf = await engine.print(page, "test")
+        pdf = (await engine.print(page, "test")).pdf
     except ReportError as error:
         assert "Secret" not in str(error)
     else:

@@ -144,7 +144,7 @@ def _from_folder(folder):
 
 
 async def pixels(engine, page):
-    return pdfs.page_pixels(await engine.print(page, "test"))
+    return pdfs.page_pixels((await engine.print(page, "test")).pdf)
 
 
 def test_the_pages_differ_from_each_other(plain_prints):

@@ -38,7 +38,7 @@ def busy_renderers(engine):
 
 
 async def assert_prints(engine):
-    assert pdfs.pdfium_texts(await engine.print(PLAIN, "test")) == ["Still here"]
+    assert pdfs.pdfium_texts((await engine.print(PLAIN, "test")).pdf) == ["Still here"]
 
 
 @pytest.mark.parametrize("victim", ["browser", "renderer"])

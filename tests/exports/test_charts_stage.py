@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from pressrun.client import Preparing
-from pressrun.steps import charts
-from pressrun.steps.site import Site
+from pressrun.pipeline import draw
+from pressrun.pipeline.context import AttemptContext
 from tests.support import pdfs
 from tests.support.reports import BAR_CHART, teams, write_charted
 from tests.support.waiting import until
@@ -99,9 +99,9 @@ async def test_another_chart_library_is_a_miss(deployment, report, monkeypatch):
     status, _ = await deployment.export(report, teams(1))
     settings = deployment.press.settings
     plan = deployment.press.services.ledger.manifest(status.id, 1).outline.plan
-    later = Site(settings.store_location, status.id, 2, plan, True, 60, settings.limits)
-    monkeypatch.setattr(charts, "draw_chart", lambda *_: "<svg/>")
+    later = AttemptContext(settings.store_location, status.id, 2, plan, True, 60, settings.limits)
+    monkeypatch.setattr(draw, "draw_chart", lambda *_: "<svg/>")
 
-    assert charts.prepare_chart(later, 0) is False
-    monkeypatch.setattr(charts, "LIBRARY_VERSION", "the next one")
-    assert charts.prepare_chart(later, 0) is True
+    assert draw.prepare_chart(later, 0) is False
+    monkeypatch.setattr(draw, "LIBRARY_VERSION", "the next one")
+    assert draw.prepare_chart(later, 0) is True

@@ -1,7 +1,7 @@
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from tests.support.drafting import drafts_of
+from tests.support.drafting import rendered_sections
 from tests.support.reports import one_section
 
 
@@ -15,7 +15,7 @@ def rendered(folder):
     """The text of each section that one template gives."""
 
     def render(html, data=None, *, keys="", assets=None, **options):
-        drafts = drafts_of(one_section(folder, html, assets, keys), data, **options)
-        return [LexborHTMLParser(draft.marked.page.html).body.text().strip() for draft in drafts]
+        drafts = rendered_sections(one_section(folder, html, assets, keys), data, **options)
+        return [LexborHTMLParser(draft.prepared.page.html).body.text().strip() for draft in drafts]
 
     return render

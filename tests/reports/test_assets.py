@@ -3,7 +3,7 @@ import re
 import pytest
 
 from pressrun.errors import InvalidInput, ReportError
-from tests.support.drafting import accept, drafts_of
+from tests.support.drafting import accept, rendered_sections
 from tests.support.images import png
 from tests.support.reports import one_section, write_report
 
@@ -62,7 +62,7 @@ def test_report_toml_cannot_name_a_file_outside_either(folder, tmp_path):
     with pytest.raises(InvalidInput, match=r"there is no file \.\./outside\.pdf"):
         accept(write_report(folder, '[[section]]\ntitle = "A"\ntemplate = "../outside.pdf"'))
     with pytest.raises(ReportError, match="outside the report's folder"):
-        drafts_of(
+        rendered_sections(
             write_report(folder, '[[section]]\ntitle = "A"\npdf = "{{ data.a }}"'), {"a": "../outside.pdf"}
         )
 
@@ -80,7 +80,7 @@ def test_a_sent_file_counts_only_for_the_sections_that_use_it(folder, keys):
 
     def cache_keys(**changed):
         files = {"one": png("red"), "two": png("blue"), **changed}
-        return [draft.key for draft in drafts_of(folder, {"rows": ["one", "two"]}, files=files)]
+        return [draft.key for draft in rendered_sections(folder, {"rows": ["one", "two"]}, files=files)]
 
     before, after = cache_keys(), cache_keys(two=png("green"))
 
@@ -93,6 +93,6 @@ def test_a_change_deep_in_a_stylesheets_imports_changes_the_section(folder):
     def cache_key(colour):
         assets = {"a.css": "@import 'b.css';", "b.css": "@import 'a.css'; p { background: url(c.png) }"}
         one_section(folder, "<link rel=stylesheet href=a.css>", assets | {"c.png": png(colour)})
-        return drafts_of(folder)[0].key
+        return rendered_sections(folder)[0].key
 
     assert cache_key("red") == cache_key("red") != cache_key("blue")

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from pressrun.errors import InvalidInput, TooLarge
-from tests.support.drafting import accept, drafts_of
+from tests.support.drafting import accept, rendered_sections
 from tests.support.reports import one_section, write_report
 
 SECTION = '[[section]]\ntemplate = "page.html"\ntitle = "Only"\n'
@@ -94,7 +94,7 @@ def test_files_saved_on_windows_give_the_same_page(tmp_path):
         }
         toml = saved(f'schema = "schema.json"\n{SECTION}')
         folder = write_report(tmp_path / name, toml, {path: saved(text) for path, text in files.items()})
-        page = drafts_of(folder, saved('{\n"name": "Zoë"}'))[0].marked.page
+        page = rendered_sections(folder, saved('{\n"name": "Zoë"}'))[0].prepared.page
         [stylesheet] = page.assets.values()
         return re.sub("pressrun=[0-9a-f]+", "", page.html), stylesheet.content.split()
 

@@ -1,22 +1,24 @@
 from selectolax.lexbor import LexborHTMLParser
 
-from tests.support.drafting import drafts_of
+from tests.support.drafting import rendered_sections
 from tests.support.reports import one_section
 
 
 def test_a_headings_title_is_the_text_that_a_reader_sees(folder):
     html = "<h2><svg><title>icon</title></svg>Net<br>pay<style>b {}</style><b hidden>draft</b> 2026</h2>"
 
-    [draft] = drafts_of(one_section(folder, html))
+    [draft] = rendered_sections(one_section(folder, html))
 
-    assert [heading.title for heading in draft.marked.headings] == ["Net pay 2026"]
+    assert [heading.title for heading in draft.prepared.headings] == ["Net pay 2026"]
 
 
 def test_a_whole_svg_file_can_be_used_by_its_id(folder):
     logo = '<svg id="logo" viewBox="0 0 2 2"><circle r="1"/></svg>'
 
-    [draft] = drafts_of(one_section(folder, '<svg><use href="logo.svg#logo"/></svg>', {"logo.svg": logo}))
+    [draft] = rendered_sections(
+        one_section(folder, '<svg><use href="logo.svg#logo"/></svg>', {"logo.svg": logo})
+    )
 
-    page = LexborHTMLParser(draft.marked.page.html)
+    page = LexborHTMLParser(draft.prepared.page.html)
     assert page.css_first("use").attrs["href"] == "#logo"
     assert page.css_first("defs > svg#logo > circle")

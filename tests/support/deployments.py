@@ -16,7 +16,7 @@ from pressrun.api.server import address_of, listen
 from pressrun.client import Press
 from pressrun.engines.opening import open_engine
 from pressrun.errors import ExportFailed
-from pressrun.exports.services import open_services
+from pressrun.runtime import open_services
 from pressrun.settings import Settings
 from pressrun.workflows.messages import Queue
 from tests.support.probe import ProbedEngine
@@ -86,7 +86,7 @@ async def deploy(temporal_address: str, folder: Path, queues=tuple(Queue), **ove
     opening = open_services(settings, "home", queues)
     with (
         mock.patch.dict(os.environ, TEMPORAL_ADDRESS=temporal_address),
-        mock.patch("pressrun.exports.services.open_engine", return_value=engine),
+        mock.patch("pressrun.runtime.open_engine", return_value=engine),
     ):
         services = await opening.__aenter__()
     try:

@@ -39,14 +39,14 @@ class ProbedEngine:
         try:
             if self.before:
                 await self.before(page)
-            pdf = await self.real.print(page, export_id)
+            printout = await self.real.print(page, export_id)
         except asyncio.CancelledError:
             self.cancelled += 1
             raise
         finally:
             self.in_flight -= 1
         self.printed.append(page.html)
-        return pdf
+        return printout
 
     async def close(self):
         await self.real.close()

@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 
 import httpx
 from standardwebhooks import Webhook
-from temporalio import activity
 
 from pressrun.errors import ReportError, Unavailable
-from pressrun.exports.links import Links
+from pressrun.exports.links import LinkSigner
 from pressrun.exports.status import ended_status
 from pressrun.settings import Settings
 from pressrun.store.ledger import Ledger
+from pressrun.workflows import calls
 from pressrun.workflows.messages import Notice
 
 _RECEIVER = "the webhook's receiver (PRESSRUN_WEBHOOK_URL)"
@@ -25,7 +25,7 @@ class NotifyActivities:
         self._ledger = ledger
         self._http = http
 
-    @activity.defn
+    @calls.SEND_WEBHOOK.activity
     async def send_webhook(self, notice: Notice) -> None:
         url, secret = self._settings.webhook_url, self._settings.webhook_secret
         if url is None or secret is None:
@@ -63,7 +63,7 @@ class NotifyActivities:
         record = self._ledger.record(notice.export_id, notice.attempt)
         if manifest is None or record is None:
             return None
-        status = Links(self._settings, absolute=True).in_status(ended_status(manifest, record))
+        status = LinkSigner(self._settings, absolute=True).in_status(ended_status(manifest, record))
         timestamp = datetime.fromtimestamp(record.ended_at, UTC).isoformat().replace("+00:00", "Z")
         data = status.model_dump(mode="json")
         return json.dumps({"type": f"export.{record.state}", "timestamp": timestamp, "data": data})

@@ -10,15 +10,16 @@ from temporalio import activity
 from temporalio.service import RPCError
 
 from pressrun import metrics
-from pressrun.activities.notes import document_notes
+from pressrun.batches import AttemptKey
 from pressrun.concurrency import write_in_thread
 from pressrun.errors import NotFound
 from pressrun.exports.retention import Sweeper
-from pressrun.exports.status import failed_stage
+from pressrun.pipeline.outputs import document_outputs
 from pressrun.settings import Settings
 from pressrun.store.formats import Manifest, Record
 from pressrun.store.ledger import Ledger
-from pressrun.workflows.messages import AttemptKey, Outcome, Recorded, Stop
+from pressrun.workflows import calls
+from pressrun.workflows.messages import Outcome, Recorded, Stop
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ class PublishActivities:
         self._ledger = ledger
         self._sweeper = sweeper
 
-    @activity.defn
+    @calls.WRITE_RECORD.activity
     async def write_record(self, outcome: Outcome) -> Recorded:
         export_id, number = outcome.attempt.export_id, outcome.attempt.number
         manifest = await asyncio.to_thread(self._ledger.manifest, export_id, number)
@@ -49,11 +50,11 @@ class PublishActivities:
             await _close_as_cancelled(record.reason or "")
         return Recorded(stop, notify=self._settings.webhook_url is not None)
 
-    @activity.defn
+    @calls.CLEAN_UP.activity
     async def clean_up(self, attempt: AttemptKey) -> None:
         await write_in_thread(self._ledger.close, attempt.export_id, attempt.number)
 
-    @activity.defn
+    @calls.SWEEP.activity
     async def sweep(self, _: None) -> None:
         await self._sweeper.sweep()
 
@@ -80,7 +81,7 @@ class PublishActivities:
             warnings=warnings,
             result=None if stop else result,
             reason=stop.reason if stop else None,
-            stage=failed_stage(manifest, outcome.progress) if stop else None,
+            stage=manifest.failed_stage(outcome.progress) if stop else None,
         )
         record = await write_in_thread(self._ledger.end, manifest, record)
         metrics.observe_export(record.state, record.ended_at - manifest.accepted_at, outcome.stage_seconds)
@@ -90,7 +91,7 @@ class PublishActivities:
         return record
 
     async def _warnings(self, attempt: AttemptKey) -> list[str]:
-        documents = await document_notes(self._ledger.store, attempt).read()
+        documents = await document_outputs(self._ledger.store, attempt).read()
         warnings = list(dict.fromkeys(warning for bound in documents.values() for warning in bound.warnings))
         extra = len(warnings) - _MOST_WARNINGS
         return warnings[:_MOST_WARNINGS] + [f"and {extra} more warnings"] * (extra > 0)

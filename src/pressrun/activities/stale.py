@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from temporalio import activity
 
+from pressrun.batches import AttemptKey
 from pressrun.errors import Unavailable
 from pressrun.store.ledger import Ledger
-from pressrun.workflows.messages import AttemptKey
 
 
 async def tidy_if_stale(ledger: Ledger, attempt: AttemptKey) -> None:

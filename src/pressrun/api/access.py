@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pressrun.api.problems import problem
-from pressrun.exports.links import Links
+from pressrun.exports.links import LinkSigner
 from pressrun.settings import Settings
 
 _HEALTH = ("/healthz", "/readyz")
@@ -28,7 +28,7 @@ class Access:
         self._app = app
         self._settings = settings
         self._keys = [key.get_secret_value().encode() for key in settings.api_keys]
-        self._links = Links(settings)
+        self._links = LinkSigner(settings)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = self._refusal(Request(scope)) if scope["type"] == "http" else None

@@ -6,7 +6,7 @@ from pressrun.api.dependencies import LastEventId, ThePress
 from pressrun.api.downloads import DOWNLOAD, send_file
 from pressrun.api.streams import STREAM, stream_events
 from pressrun.exports.events import export_of_event
-from pressrun.exports.links import Links
+from pressrun.exports.links import LinkSigner
 from pressrun.models import Status
 
 router = APIRouter(prefix="/api/combined-reports", tags=["combined report"])
@@ -19,7 +19,7 @@ async def start_combined_report(
     """Start the sample report as an export that outlives this connection."""
     job = await press.start_combined(accounts, concurrency)
     response.headers["Location"] = f"/api/exports/{job.id}"
-    return Links(press.settings).in_status(await job.status_when_accepted())
+    return LinkSigner(press.settings).in_status(await job.status_when_accepted())
 
 
 @router.get("/stream", response_class=Response, responses=STREAM)

@@ -9,14 +9,14 @@ from pressrun.api.dependencies import LastEventId, ThePress
 from pressrun.api.downloads import DOWNLOAD, send_file
 from pressrun.api.streams import STREAM, stream_events
 from pressrun.client import Press
-from pressrun.exports.links import Links
+from pressrun.exports.links import LinkSigner
 from pressrun.models import State, Status, StatusPage
 
 router = APIRouter(prefix="/api/exports", tags=["exports"])
 
 
 def _linked(press: Press, status: Status) -> Status:
-    return Links(press.settings).in_status(status)
+    return LinkSigner(press.settings).in_status(status)
 
 
 @router.post("", status_code=202, openapi_extra=describe_body(ExportFields))

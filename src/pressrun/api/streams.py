@@ -16,7 +16,7 @@ from pressrun import metrics
 from pressrun.client import Done, Event, Failed, Job
 from pressrun.exports.events import export_of_event
 from pressrun.exports.job import DISCONNECTED
-from pressrun.exports.links import Links
+from pressrun.exports.links import LinkSigner
 from pressrun.settings import Settings
 
 STREAM: dict[int | str, dict[str, Any]] = {
@@ -48,7 +48,9 @@ async def stream_events(
                     last = burst[-1]
                     ended = isinstance(last, Done | Failed)
                     if isinstance(last, Done):
-                        link = Links(settings).to(download or last.download_url, export_of_event(last.id))
+                        link = LinkSigner(settings).to(
+                            download or last.download_url, export_of_event(last.id)
+                        )
                         burst = [msgspec.structs.replace(last, download_url=link)]
                     # One write for a burst: with hundreds of streams, writes are the cost.
                     yield b"".join(map(_encode, burst))

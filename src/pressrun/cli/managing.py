@@ -78,7 +78,7 @@ def retry(export_id: ExportId, as_json: AsJson = False) -> None:
 
     async def command(press: "Press") -> None:
         from pressrun.cli.following import follow
-        from pressrun.exports.clusters import is_private
+        from pressrun.temporal.clusters import is_private
 
         job = press.get(export_id)
         status = await job.retry()

@@ -46,8 +46,8 @@ def setup() -> None:
 
 async def install_missing() -> None:
     from pressrun.embedded.setup import set_up
-    from pressrun.exports.deployment import configured_temporal
     from pressrun.settings import load_settings
+    from pressrun.temporal.opening import configured_temporal
 
     settings = load_settings()
     need_temporal, need_chromium = configured_temporal() is None, settings.gotenberg_url is None
@@ -65,8 +65,8 @@ async def _serve(host: str, port: int, queues: Collection[Queue]) -> None:
     from pressrun.api.app import create_app
     from pressrun.api.server import address_of, listen, serve_http
     from pressrun.client import Press
-    from pressrun.exports.services import open_services
     from pressrun.reports.catalog import known_reports
+    from pressrun.runtime import open_services
 
     settings = _server_settings()
     if not (is_loopback(host) or settings.api_keys or settings.allow_unauthenticated):
@@ -91,7 +91,7 @@ async def _serve(host: str, port: int, queues: Collection[Queue]) -> None:
 async def _work(queues: Collection[Queue]) -> None:
     from prometheus_client import start_http_server
 
-    from pressrun.exports.services import open_services
+    from pressrun.runtime import open_services
 
     settings = _server_settings()
     if settings.metrics_port:

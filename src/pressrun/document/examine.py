@@ -13,8 +13,6 @@ from pressrun.document.payload import Payload, encode
 from pressrun.document.printed import read_printed
 from pressrun.errors import Crashed, ReportError
 
-# Payloads are cached: raise this whenever their form or meaning changes.
-PAYLOAD_VERSION = 2
 # pikepdf raises the built-in ones for an object of the wrong type or range.
 _UNREADABLE = (pikepdf.PdfError, RuntimeError, TypeError, ValueError, OverflowError)
 

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+# Payloads are cached: raise this whenever their form or meaning changes.
+PAYLOAD_VERSION = 2
+
 # Chromium drops a link to an id that is not in the page, so such a link is printed as this prefix plus
 # the percent-encoded id, and the merge points it at its target.
 LINK_PREFIX = "https://link.pressrun.invalid/"
@@ -25,6 +28,7 @@ class Examined:
     anchors: dict[str, int]
     # Characters that no font had, or U+FFFD where the PDF does not say which.
     missing_characters: str
+    warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What Pressrun needs of an engine, and what both engines share."""
 
 import json
+from dataclasses import dataclass, field
 from importlib.resources import files
 from typing import Protocol
 
@@ -14,13 +15,25 @@ _SETTLE_JS = files(__package__).joinpath("settle.js").read_text()
 WATCH_SCRIPTS_JS = files(__package__).joinpath("watch_scripts.js").read_text()
 
 
+@dataclass(frozen=True)
+class Printout:
+    """A page as an engine printed it."""
+
+    pdf: bytes
+    warnings: list[str] = field(default_factory=list)
+    # False where printing it again may give another page, so that no other attempt reuses it.
+    reusable: bool = True
+
+
 class Engine(Protocol):
+    """Prints HTML to PDF."""
+
     name: str
 
     async def version(self) -> str:
         """Differs wherever the output may. Raises `Unavailable` if the engine cannot be used."""
 
-    async def print(self, page: Page, export_id: str) -> bytes:
+    async def print(self, page: Page, export_id: str) -> Printout:
         """Raises `ReportError`, `Crashed` or `Unavailable`. Cancelling it stops the conversion."""
 
     async def close(self) -> None: ...

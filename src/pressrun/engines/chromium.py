@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from pressrun.engines.base import too_slow
+from pressrun.engines.base import Printout, too_slow
 from pressrun.engines.browser import Browser
 from pressrun.engines.tab import Tab
 from pressrun.errors import Crashed
@@ -36,7 +36,7 @@ class ChromiumEngine:
     async def version(self) -> str:
         return (await self._live_browser()).version
 
-    async def print(self, page: Page, export_id: str) -> bytes:
+    async def print(self, page: Page, export_id: str) -> Printout:
         # An export queues for no more tabs than there are, so a wide one cannot crowd out the others.
         turns = self._turns.setdefault(export_id, asyncio.Semaphore(self._tabs))
         async with turns, self._free_tabs:
@@ -57,7 +57,7 @@ class ChromiumEngine:
                 tab.close()
             else:
                 self._idle.append(tab)
-            return pdf
+            return Printout(pdf)
 
     async def close(self) -> None:
         if self._browser:

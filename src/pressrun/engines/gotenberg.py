@@ -7,7 +7,15 @@ from urllib.parse import unquote
 
 import httpx
 
-from pressrun.engines.base import MARGIN, PAPER_HEIGHT, PAPER_WIDTH, WATCH_SCRIPTS_JS, settling, too_slow
+from pressrun.engines.base import (
+    MARGIN,
+    PAPER_HEIGHT,
+    PAPER_WIDTH,
+    WATCH_SCRIPTS_JS,
+    Printout,
+    settling,
+    too_slow,
+)
 from pressrun.errors import Crashed, ReportError, Unavailable
 from pressrun.reports.page import Page
 
@@ -60,7 +68,7 @@ class GotenbergEngine:
             self._version_expires = time.monotonic() + _VERSION_SECONDS
         return self._version
 
-    async def print(self, page: Page, export_id: str) -> bytes:
+    async def print(self, page: Page, export_id: str) -> Printout:
         # One file, because Gotenberg flattens file names and takes only so many.
         head = f"<script>{WATCH_SCRIPTS_JS}</script>" if page.scripts else ""
         html = await asyncio.to_thread(page.self_contained, head)
@@ -78,7 +86,7 @@ class GotenbergEngine:
             raise too_slow(page, self._print_timeout) from None
         if response.status_code != 200:
             raise self._error(response)
-        return response.content
+        return Printout(response.content)
 
     async def close(self) -> None:
         await self._http.aclose()

@@ -21,7 +21,7 @@ class EventLog:
     def __init__(self, manifest: Manifest) -> None:
         self._manifest = manifest
         self._prefix = f"{manifest.id}:{manifest.attempt}:"
-        self.events: list[Event] = [Queued(f"{self._prefix}0", manifest.id, manifest.outline.sections)]
+        self.events: list[Event] = [Queued(f"{self._prefix}0", manifest.id, manifest.summary.sections)]
         self.final: Done | Failed | None = None
         self._charts = -1
         self._runs = 0

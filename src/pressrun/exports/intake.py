@@ -9,17 +9,17 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from pressrun import metrics
+from pressrun.batches import AttemptKey
 from pressrun.errors import Conflict, InvalidInput, ReportError, Unavailable
 from pressrun.exports.options import Options, check_text, fingerprint
-from pressrun.exports.runs import Runs
+from pressrun.pipeline.plan import Submission, plan_draft, plan_export, plan_retry
+from pressrun.pipeline.render import preview_section
+from pressrun.pipeline.steps import StepRunner
 from pressrun.reports.catalog import find_report
 from pressrun.reports.definition import FILE
-from pressrun.steps.drafts import preview_section
-from pressrun.steps.intake import Order, plan_draft, plan_export, plan_retry
-from pressrun.steps.workshop import Workshop
-from pressrun.store.formats import Manifest, Outline, Request
+from pressrun.store.formats import Manifest, PlanSummary, Request
 from pressrun.store.ledger import Attempt, Ledger
-from pressrun.workflows.messages import AttemptKey
+from pressrun.temporal.runs import Runs
 
 log = logging.getLogger(__name__)
 
@@ -29,40 +29,42 @@ _KEY_NAMESPACE = uuid.UUID("6f0f5d0e-6c0b-4f6e-9d55-0c3b7a1e52a4")
 
 class Intake:
     def __init__(
-        self, workshop: Workshop, ledger: Ledger, runs: Runs, preflight: Callable[[], Awaitable[None]]
+        self, steps: StepRunner, ledger: Ledger, runs: Runs, preflight: Callable[[], Awaitable[None]]
     ) -> None:
         """`preflight` raises if an accepted export could not even begin."""
-        self._workshop = workshop
-        self._settings = workshop.settings
+        self._steps = steps
+        self._settings = steps.settings
         self._ledger = ledger
         self._runs = runs
         self._preflight = preflight
         self._previews: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def accept(self, order: Order, options: Options, key: str | None, *, by_name: bool) -> Attempt:
+    async def accept(
+        self, submission: Submission, options: Options, key: str | None, *, by_name: bool
+    ) -> Attempt:
         check_text("the idempotency key", key)
         export_id = str(uuid.uuid5(_KEY_NAMESPACE, key) if key else uuid.uuid4())
-        mark = await asyncio.to_thread(fingerprint, order, options) if key else ""
+        mark = await asyncio.to_thread(fingerprint, submission, options) if key else ""
         if key and (earlier := await self._repeat(export_id, mark)):
             return earlier
         await self._preflight()
         settings = self._settings
-        arguments = settings.store_location, export_id, order, settings.limits
-        outline = await self._plan(self._workshop.render(FILE, plan_export, *arguments))
+        arguments = settings.store_location, export_id, submission, settings.limits
+        summary = await self._plan(self._steps.render(FILE, plan_export, *arguments))
         request = Request(
-            report=order.name,
-            folder=None if by_name else str(order.folder),
-            data_name=order.data.name,
+            report=submission.name,
+            folder=None if by_name else str(submission.folder),
+            data_name=submission.data.name,
             concurrency=options.concurrency or min(settings.concurrency, settings.max_concurrency),
             timeout=options.timeout or min(settings.timeout, settings.max_timeout),
             retention=options.retention or min(settings.retention, settings.max_retention),
             reuse=options.reuse,
-            split=order.split,
+            split=submission.split,
             reference=options.reference,
             fingerprint=mark,
             created_at=time.time(),
         )
-        attempt = await self._begin(export_id, 1, request, outline) or await self._repeat(export_id, mark)
+        attempt = await self._begin(export_id, 1, request, summary) or await self._repeat(export_id, mark)
         if attempt is None:
             raise Conflict("an export with this idempotency key has just expired: send the request again")
         return attempt
@@ -78,48 +80,50 @@ class Intake:
             # Another machine may not have the folder, and then the earlier attempt's copy serves.
             folder = Path(request.folder) if Path(request.folder, FILE).is_file() else None
         arguments = settings.store_location, earlier, folder, settings.limits
-        outline = await self._plan(self._workshop.render(FILE, plan_retry, *arguments))
+        summary = await self._plan(self._steps.render(FILE, plan_retry, *arguments))
         await asyncio.to_thread(self._ledger.current, earlier.id)  # It may have expired meanwhile.
-        attempt = await self._begin(earlier.id, earlier.attempt + 1, request, outline)
+        attempt = await self._begin(earlier.id, earlier.attempt + 1, request, summary)
         if attempt is None:
             raise Conflict("the export is already being retried")
         return attempt
 
-    async def prepare(self, order: Order) -> int:
-        draft, outline = await self._draft(order)
-        if outline.charts:
-            await self._runs.prepare(draft, outline)
-        return outline.charts
+    async def prepare(self, submission: Submission) -> int:
+        draft, summary = await self._draft(submission)
+        if summary.charts:
+            await self._runs.prepare(draft, summary)
+        return summary.charts
 
-    async def preview(self, order: Order, section: int) -> str:
-        draft, outline = await self._draft(order)
-        if not 1 <= section <= outline.sections:
-            raise InvalidInput(f"section must be between 1 and {outline.sections}")
+    async def preview(self, submission: Submission, section: int) -> str:
+        draft, summary = await self._draft(submission)
+        if not 1 <= section <= summary.sections:
+            raise InvalidInput(f"section must be between 1 and {summary.sections}")
         # One at a time, so that of identical calls only the first draws the section's charts.
-        async with self._previews.setdefault(outline.plan, asyncio.Lock()):
-            site = self._workshop.site(draft)
-            html = await self._workshop.render(f"section {section}", preview_section, site, section - 1)
-        if outline.charts:
-            await self._runs.prepare(draft, outline)
+        async with self._previews.setdefault(summary.plan, asyncio.Lock()):
+            context = self._steps.context(draft)
+            html = await self._steps.render(f"section {section}", preview_section, context, section - 1)
+        if summary.charts:
+            await self._runs.prepare(draft, summary)
         return html
 
-    async def _draft(self, order: Order) -> tuple[AttemptKey, Outline]:
-        arguments = self._settings.store_location, order, self._settings.limits
-        draft_id, outline = await self._workshop.render(FILE, plan_draft, *arguments)
-        return AttemptKey(draft_id, 0, outline.plan, reuse=True), outline
+    async def _draft(self, submission: Submission) -> tuple[AttemptKey, PlanSummary]:
+        arguments = self._settings.store_location, submission, self._settings.limits
+        draft_id, summary = await self._steps.render(FILE, plan_draft, *arguments)
+        return AttemptKey(draft_id, 0, summary.plan, reuse=True), summary
 
-    async def _plan(self, planning: Awaitable[Outline]) -> Outline:
+    async def _plan(self, planning: Awaitable[PlanSummary]) -> PlanSummary:
         try:
             return await planning
         except ReportError as error:
             raise InvalidInput(str(error)) from None
 
-    async def _begin(self, export_id: str, number: int, request: Request, outline: Outline) -> Attempt | None:
+    async def _begin(
+        self, export_id: str, number: int, request: Request, summary: PlanSummary
+    ) -> Attempt | None:
         manifest = Manifest(
             id=export_id,
             attempt=number,
             request=request,
-            outline=outline,
+            summary=summary,
             accepted_at=time.time(),
             cluster=self._runs.temporal.cluster,
         )

@@ -94,7 +94,7 @@ class Job:
             raise NotFound(f"export {self.id} has no file: {why}")
         tag = result.key.rpartition("/")[2]
         return File(
-            attempt.manifest.outline.filename, result.size, tag, self._services.ledger.store, result.key
+            attempt.manifest.summary.filename, result.size, tag, self._services.ledger.store, result.key
         )
 
     async def download(self, path: str | os.PathLike[str] | None = None) -> Path:

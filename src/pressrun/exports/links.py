@@ -1,4 +1,4 @@
-"""Links to an export. They are signed as they are sent, and never stored."""
+"""LinkSigner to an export. They are signed as they are sent, and never stored."""
 
 import hashlib
 from math import ceil
@@ -19,7 +19,7 @@ def download_path(export_id: str) -> str:
     return f"/api/exports/{export_id}/download"
 
 
-class Links:
+class LinkSigner:
     def __init__(self, settings: Settings, *, absolute: bool = False) -> None:
         self._base = str(settings.public_url).rstrip("/") if absolute else ""
         self._lifetime = settings.link_lifetime

@@ -10,10 +10,10 @@ from typing import Any
 import msgspec
 
 from pressrun.errors import InvalidInput, TooLarge
+from pressrun.pipeline.plan import Submission
 from pressrun.reports.data import DataFile, encode_json
 from pressrun.reports.snapshot import normal_path
 from pressrun.settings import Settings
-from pressrun.steps.intake import Order
 
 Data = Mapping[str, Any] | Path | DataFile
 Files = Mapping[str, bytes | Path] | Path
@@ -53,7 +53,9 @@ def check_text(name: str, text: str | None) -> None:
         raise InvalidInput(f"{name} must be text of 1 to {_LONGEST_TEXT} characters")
 
 
-def make_order(name: str, folder: Path, data: Data, files: Files | None, split: bool, limit: int) -> Order:
+def read_submission(
+    name: str, folder: Path, data: Data, files: Files | None, split: bool, limit: int
+) -> Submission:
     """Reads whatever is a path. `limit` is on all the bytes together."""
     left = limit
 
@@ -80,15 +82,15 @@ def make_order(name: str, folder: Path, data: Data, files: Files | None, split: 
     contents = {_file_name(name): read(source) for name, source in sent.items()}
     if len(contents) < len(sent):
         raise InvalidInput("two of the files have the same name")
-    return Order(name, folder, data_file, contents, split)
+    return Submission(name, folder, data_file, contents, split)
 
 
-def fingerprint(order: Order, options: Options) -> str:
-    content = order.data.content
+def fingerprint(submission: Submission, options: Options) -> str:
+    content = submission.data.content
     with suppress(msgspec.DecodeError, RecursionError):
         content = msgspec.json.format(content, indent=-1)
-    files = {name: hashlib.sha256(file).digest() for name, file in order.files.items()}
-    facts = order.name, order.split, astuple(options), hashlib.sha256(content).digest(), files
+    files = {name: hashlib.sha256(file).digest() for name, file in submission.files.items()}
+    facts = submission.name, submission.split, astuple(options), hashlib.sha256(content).digest(), files
     return hashlib.sha256(msgspec.msgpack.encode(facts, order="deterministic")).hexdigest()
 
 

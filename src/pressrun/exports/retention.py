@@ -19,12 +19,12 @@ from temporalio.client import (
 
 from pressrun.concurrency import map_bounded
 from pressrun.errors import NotFound, Unavailable
-from pressrun.exports.clusters import has_died
-from pressrun.exports.runs import Runs
-from pressrun.exports.temporal import Temporal
 from pressrun.store import keys
 from pressrun.store.formats import Expiry, Record, decode
 from pressrun.store.ledger import Ledger
+from pressrun.temporal.clusters import has_died
+from pressrun.temporal.connection import Temporal
+from pressrun.temporal.runs import Runs
 from pressrun.workflows.messages import Queue
 from pressrun.workflows.sweep import SweepWorkflow
 

@@ -26,7 +26,7 @@ def ended_status(manifest: Manifest, record: Record) -> Status:
         "stage": record.stage,
     }
     if record.result:
-        ending.update(download_url=download_path(manifest.id), filename=manifest.outline.filename)
+        ending.update(download_url=download_path(manifest.id), filename=manifest.summary.filename)
         ending.update(bytes=record.result.size, pages=record.result.pages)
     return Status.model_validate(_common(manifest, record.progress) | ending)
 
@@ -35,23 +35,17 @@ def elapsed_millis(manifest: Manifest, record: Record) -> int:
     return max(round((record.ended_at - manifest.accepted_at) * 1000), 0)
 
 
-def failed_stage(manifest: Manifest, progress: Progress) -> str:
-    if progress.stage != "queued":
-        return progress.stage
-    return "preparing" if manifest.outline.charts else "rendering"
-
-
 def _common(manifest: Manifest, progress: Progress) -> dict[str, object]:
-    outline = manifest.outline
+    summary = manifest.summary
     return {
         "id": manifest.id,
         "report": manifest.request.report,
-        "title": outline.title,
+        "title": summary.title,
         "reference": manifest.request.reference,
         "state": "merging" if progress.stage == "publishing" else progress.stage,
         "attempt": manifest.attempt,
-        "completed": progress.sections_done(outline.sections - outline.contents, outline.contents),
-        "total": outline.sections,
+        "completed": progress.sections_done(summary.sections - summary.contents, summary.contents),
+        "total": summary.sections,
         "created_at": datetime.fromtimestamp(manifest.request.created_at, UTC),
         "events_url": events_path(manifest.id),
         "warnings": [],

@@ -9,7 +9,6 @@ from weakref import WeakValueDictionary
 
 from pressrun.concurrency import map_bounded
 from pressrun.errors import InvalidInput, NotFound, Unavailable
-from pressrun.exports.runs import Runs
 from pressrun.exports.status import ended_status, running_status
 from pressrun.exports.watcher import Watcher
 from pressrun.models import State, Status, StatusPage
@@ -17,6 +16,7 @@ from pressrun.progress import Progress
 from pressrun.store import keys
 from pressrun.store.formats import Record
 from pressrun.store.ledger import Attempt, Ledger, not_found
+from pressrun.temporal.runs import Runs
 
 _STATUSES_AT_ONCE = 25
 # A filtered page may come back short, with a cursor, rather than read the whole store.

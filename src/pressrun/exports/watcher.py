@@ -10,7 +10,6 @@ from temporalio.client import WorkflowExecutionDescription
 
 from pressrun.errors import NotFound, ReportError, Unavailable
 from pressrun.exports.events import EventLog
-from pressrun.exports.runs import Runs
 from pressrun.logs import about_export
 from pressrun.models import Event
 from pressrun.progress import Progress
@@ -18,6 +17,7 @@ from pressrun.reports.plan import Plan
 from pressrun.store.formats import Record
 from pressrun.store.inputs import Inputs
 from pressrun.store.ledger import Attempt, Ledger
+from pressrun.temporal.runs import Runs
 
 log = logging.getLogger(__name__)
 
@@ -138,7 +138,7 @@ class Watcher:
     async def _advance(self, progress: Progress) -> None:
         if self._plan is None:
             inputs = Inputs(self._ledger.store, self.manifest.id)
-            self._plan = await asyncio.to_thread(lambda: Plan.decode(inputs.load(self.manifest.outline.plan)))
+            self._plan = await asyncio.to_thread(lambda: Plan.decode(inputs.load(self.manifest.summary.plan)))
         known = len(self.log.events)
         self.log.advance(progress, self._plan)
         if len(self.log.events) > known:

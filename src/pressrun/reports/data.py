@@ -25,7 +25,8 @@ class DataFile:
     content: bytes
 
 
-def read_data(file: DataFile, snapshot: Snapshot, max_depth: int) -> dict[str, Any]:
+def read_data(file: DataFile, snapshot: Snapshot, max_depth: int) -> tuple[dict[str, Any], list[str]]:
+    """The data, and the warnings that reading it gave."""
     definition = snapshot.definition
     data: dict[str, Any]
     if _is_json(file, takes_tables=definition.table is not None):
@@ -44,7 +45,7 @@ def read_data(file: DataFile, snapshot: Snapshot, max_depth: int) -> dict[str, A
         from pressrun.reports.schema import check_schema
 
         check_schema(data, file.name, snapshot, definition.schema)
-    return data
+    return data, []
 
 
 def _is_json(file: DataFile, takes_tables: bool) -> bool:

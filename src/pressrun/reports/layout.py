@@ -11,7 +11,7 @@ from pressrun.reports.definition import SectionRule
 from pressrun.reports.plan import Document, Plan, Section
 
 
-class Printed(msgspec.Struct, frozen=True, array_like=True):
+class PrintedSection(msgspec.Struct, frozen=True, array_like=True):
     """What is known of one printed section without reading its PDF."""
 
     key: str
@@ -36,14 +36,14 @@ class Placement:
     place: int
     section: Section
     rule: SectionRule
-    printed: Printed
+    printed: PrintedSection
     first_page: int
     blank_before: bool
 
 
 class Layout:
     def __init__(
-        self, plan: Plan, rules: list[SectionRule], document: Document, printed: Mapping[int, Printed]
+        self, plan: Plan, rules: list[SectionRule], document: Document, printed: Mapping[int, PrintedSection]
     ) -> None:
         self.placements: list[Placement] = []
         self.pages = 0

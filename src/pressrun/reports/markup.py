@@ -26,13 +26,15 @@ _CONNECTING_TAG = re.compile(
 
 
 @dataclass(frozen=True)
-class Marked:
+class PreparedPage:
     page: Page
     headings: list[Heading] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
-def mark_up(html: str, assets: Assets, *, locale: str, scripts: bool = False, outline: int = 0) -> Marked:
+def prepare_page(
+    html: str, assets: Assets, *, locale: str, scripts: bool = False, outline: int = 0
+) -> PreparedPage:
     tree, used = LexborHTMLParser(html), Used()
     if frame := tree.css_first("iframe, frame, object, embed"):
         raise ReportError(f"<{frame.tag}> cannot be printed: use <img>, or a section with `pdf`")
@@ -53,7 +55,7 @@ def mark_up(html: str, assets: Assets, *, locale: str, scripts: bool = False, ou
     _limit_link_relations(tree)
     script_files = assets.for_scripts(html) if scripts else {}
     page = Page(_serialised(tree, html, scripts), used.assets, sorted(used.web_fonts), scripts, script_files)
-    return Marked(page, headings, warnings)
+    return PreparedPage(page, headings, warnings)
 
 
 def _serialised(tree: LexborHTMLParser, source: str, scripts: bool) -> str:

@@ -29,7 +29,7 @@ pressrun-page {{ all: unset !important; display: block !important; position: rel
 
 
 @dataclass(frozen=True)
-class Fragment:
+class OverlayFragment:
     # The page of the document, from 0.
     page: int
     size: tuple[float, float]
@@ -37,7 +37,7 @@ class Fragment:
     html: str
 
 
-def sheets(fragments: Iterable[Fragment]) -> Iterator[tuple[str, list[int]]]:
+def sheets(fragments: Iterable[OverlayFragment]) -> Iterator[tuple[str, list[int]]]:
     """HTML documents, each with the pages that its own pages go over. Like pages share a document."""
     groups = defaultdict(list)
     for fragment in fragments:

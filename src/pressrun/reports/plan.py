@@ -51,6 +51,8 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     shared: str
     items: str
     files: dict[str, str]
+    # About the data, rather than any one section.
+    warnings: list[str] = []
 
     @classmethod
     def decode(cls, stored: bytes) -> "Plan":

@@ -6,11 +6,11 @@ from itertools import groupby
 from typing import Any
 
 from pressrun.errors import InvalidInput, ReportError, TooLarge
+from pressrun.limits import Limits
 from pressrun.reports.data import encode_json, parse_json
 from pressrun.reports.definition import FILE, SectionRule, field_name
 from pressrun.reports.filenames import UniqueNames, safe_filename
 from pressrun.reports.filters import parse_locale
-from pressrun.reports.limits import Limits
 from pressrun.reports.lists import Data, list_at, without_lists
 from pressrun.reports.plan import Document, Plan, Section, Span
 from pressrun.reports.snapshot import Snapshot, normal_path

@@ -14,8 +14,8 @@ from pressrun.reports.data import decode_json, encode_json
 from pressrun.reports.definition import FILE, Definition
 from pressrun.reports.layout import OverlayPage
 from pressrun.reports.lists import Data, with_list, without_lists
-from pressrun.reports.markup import Marked, mark_up
-from pressrun.reports.overlay import Fragment, sheets
+from pressrun.reports.markup import PreparedPage, prepare_page
+from pressrun.reports.overlay import OverlayFragment, sheets
 from pressrun.reports.plan import Plan, Section, Span
 from pressrun.reports.templates import Templates
 
@@ -50,7 +50,7 @@ class Renderer:
             rows = self._templates.value(chart.data, f"{FILE}, data", section.locale, names, _rows_as_json)
             return _NOT_IN_SVG.sub(rb"\1", self._assets.read(chart.spec)), _NOT_IN_SVG.sub(rb"\1", rows)
 
-    def section(self, place: int, charts: Mapping[str, str], contents: list[dict[str, Any]]) -> Marked:
+    def section(self, place: int, charts: Mapping[str, str], contents: list[dict[str, Any]]) -> PreparedPage:
         section = self._plan.sections[place]
         rule = self._definition.sections[section.rule]
         with self._working_on(section.label):
@@ -59,7 +59,7 @@ class Renderer:
             if rule.contents:
                 names["contents"] = contents
             html = self._templates.html(rule.template or "", section.locale, names)
-            return mark_up(
+            return prepare_page(
                 html, self._assets, locale=section.locale, scripts=rule.scripts, outline=rule.outline
             )
 
@@ -84,16 +84,16 @@ class Renderer:
             path = self._templates.text(source, f"{FILE}, pdf", section.locale, self._names(section))
             return path, self._assets.read(path)
 
-    def overlay(self, pages: Iterable[OverlayPage], total: int) -> list[tuple[Marked, list[int]]]:
+    def overlay(self, pages: Iterable[OverlayPage], total: int) -> list[tuple[PreparedPage, list[int]]]:
         """Sheets to print, each with the pages of the document (from 0) that it covers."""
         fragments = list(self._overlay_fragments(pages, total))
         with self._working_on("the overlay"):
             return [
-                (mark_up(html, self._assets, locale=fragments[0].locale), covered)
+                (prepare_page(html, self._assets, locale=fragments[0].locale), covered)
                 for html, covered in sheets(fragments)
             ]
 
-    def _overlay_fragments(self, pages: Iterable[OverlayPage], total: int) -> Iterator[Fragment]:
+    def _overlay_fragments(self, pages: Iterable[OverlayPage], total: int) -> Iterator[OverlayFragment]:
         for place, own_pages in groupby(pages, lambda page: page.place):
             section = self._plan.sections[place]
             with self._working_on(f"the overlay of {section.label}"):
@@ -102,7 +102,7 @@ class Renderer:
                     names.update(page=page.page, pages=total)
                     names.update(section_page=page.section_page, section_pages=page.section_pages)
                     html = self._templates.html(self._definition.overlay or "", section.locale, names)
-                    yield Fragment(page.page - 1, page.size, section.locale, html)
+                    yield OverlayFragment(page.page - 1, page.size, section.locale, html)
 
     def _names(self, section: Section) -> dict[str, Any]:
         data = self._shared_data()

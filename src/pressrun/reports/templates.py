@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from jinja2 import Template, TemplateError, TemplateNotFound, TemplateSyntaxError, Undefined
 
 from pressrun.errors import InvalidInput, ReportError
-from pressrun.reports.limits import Limits
+from pressrun.limits import Limits
 from pressrun.reports.sandbox import Sandbox
 from pressrun.reports.snapshot import Snapshot
 

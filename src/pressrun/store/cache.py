@@ -15,7 +15,7 @@ from pressrun.store.base import Store
 from pressrun.store.formats import Expiry
 
 # Raise this whenever the same inputs would give another entry.
-_VERSION = 1
+_VERSION = 2
 _CHECKSUM_BYTES = 32
 
 

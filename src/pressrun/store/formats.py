@@ -32,7 +32,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     created_at: float
 
 
-class Outline(msgspec.Struct, frozen=True, kw_only=True):
+class PlanSummary(msgspec.Struct, frozen=True, kw_only=True):
     """An attempt's plan in brief."""
 
     # Digests of stored inputs: the whole plan, and the data as it was sent.
@@ -52,7 +52,7 @@ class Manifest(Stored, frozen=True, kw_only=True):
     id: str
     attempt: int
     request: Request
-    outline: Outline
+    summary: PlanSummary = msgspec.field(name="outline")
     accepted_at: float
     # Which Temporal runs it. Several may share a store, and one knows nothing of another's workflows.
     cluster: str
@@ -60,6 +60,11 @@ class Manifest(Stored, frozen=True, kw_only=True):
     @property
     def deadline(self) -> float:
         return self.accepted_at + self.request.timeout
+
+    def failed_stage(self, progress: Progress) -> str:
+        if progress.stage != "queued":
+            return progress.stage
+        return "preparing" if self.summary.charts else "rendering"
 
 
 class Record(Stored, frozen=True, kw_only=True):

@@ -1,16 +1,21 @@
 """Each activity as workflows see it: its name, queue, time limit and retries."""
 
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from temporalio import workflow
+from temporalio import activity, workflow
 from temporalio.common import Priority, RetryPolicy
 
+from pressrun.batches import AttemptKey, Batch
 from pressrun.progress import Result, Tally
-from pressrun.workflows.messages import Queue, Recorded
+from pressrun.workflows.messages import Notice, Outcome, Queue, Recorded
 
+Argument = TypeVar("Argument")
 Answer = TypeVar("Answer")
+Owner = TypeVar("Owner")
+Method = Callable[[Owner, Argument], Coroutine[Any, Any, Answer]]
 
 # How long a dead worker goes unnoticed. With the longest wait between tries, work resumes within 15 s.
 _HEARTBEAT_TIMEOUT = timedelta(seconds=8)
@@ -20,16 +25,23 @@ _BACK_OFF = RetryPolicy(initial_interval=timedelta(seconds=1), maximum_interval=
 
 
 @dataclass(frozen=True)
-class Call(Generic[Answer]):
+class Call(Generic[Argument, Answer]):
+    """Describes one activity to both sides, so that mypy checks the caller against the method."""
+
     name: str
+    argument: type[Argument]
     answer: type[Answer]
     queue: Queue
     each_try: timedelta
     all_tries: timedelta | None = None
     retries: RetryPolicy | None = None
 
+    def activity(self, method: Method[Owner, Argument, Answer]) -> Method[Owner, Argument, Answer]:
+        """Decorates the method that does the work."""
+        return activity.defn(name=self.name)(method)
+
     def start(
-        self, argument: object, summary: str, priority: int | None = None
+        self, argument: Argument, summary: str, priority: int | None = None
     ) -> workflow.ActivityHandle[Answer]:
         return workflow.start_activity(
             self.name,
@@ -54,14 +66,22 @@ def queue_name(queue: Queue) -> str:
 
 _Nothing = type(None)
 
-DRAW_CHARTS = Call("draw_charts", Tally, Queue.CHARTS, timedelta(minutes=15))
-PRINT_SECTIONS = Call("print_sections", Tally, Queue.PRINTING, timedelta(hours=1))
-PRINT_CONTENTS = Call("print_contents", Tally, Queue.PRINTING, timedelta(hours=1))
-MERGE_DOCUMENTS = Call("merge_documents", Result, Queue.PRINTING, timedelta(hours=3))
-PACK_DOCUMENTS = Call("pack_documents", Result, Queue.PRINTING, timedelta(hours=3))
-WRITE_RECORD = Call("write_record", Recorded, Queue.WORKFLOWS, timedelta(minutes=5))
-CLEAN_UP = Call("clean_up", _Nothing, Queue.WORKFLOWS, timedelta(minutes=5))
-SWEEP = Call("sweep", _Nothing, Queue.WORKFLOWS, timedelta(minutes=30), all_tries=timedelta(hours=1))
+DRAW_CHARTS = Call("draw_charts", Batch, Tally, Queue.CHARTS, timedelta(minutes=15))
+PRINT_SECTIONS = Call("print_sections", Batch, Tally, Queue.PRINTING, timedelta(hours=1))
+PRINT_CONTENTS = Call("print_contents", Batch, Tally, Queue.PRINTING, timedelta(hours=1))
+MERGE_DOCUMENTS = Call("merge_documents", Batch, Result, Queue.PRINTING, timedelta(hours=3))
+PACK_DOCUMENTS = Call("pack_documents", AttemptKey, Result, Queue.PRINTING, timedelta(hours=3))
+WRITE_RECORD = Call("write_record", Outcome, Recorded, Queue.WORKFLOWS, timedelta(minutes=5))
+CLEAN_UP = Call("clean_up", AttemptKey, _Nothing, Queue.WORKFLOWS, timedelta(minutes=5))
+SWEEP = Call(
+    "sweep", _Nothing, _Nothing, Queue.WORKFLOWS, timedelta(minutes=30), all_tries=timedelta(hours=1)
+)
 SEND_WEBHOOK = Call(
-    "send_webhook", _Nothing, Queue.NOTIFICATIONS, timedelta(seconds=45), timedelta(hours=24), _BACK_OFF
+    "send_webhook",
+    Notice,
+    _Nothing,
+    Queue.NOTIFICATIONS,
+    timedelta(seconds=45),
+    timedelta(hours=24),
+    _BACK_OFF,
 )

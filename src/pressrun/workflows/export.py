@@ -6,11 +6,12 @@ from contextlib import suppress
 from temporalio import workflow
 from temporalio.exceptions import ApplicationError
 
+from pressrun.batches import Batch
 from pressrun.progress import Progress, Result, Tally
 from pressrun.workflows import calls
-from pressrun.workflows.messages import ExportInput, Notice, Outcome, Run, Stop
+from pressrun.workflows.messages import ExportInput, Notice, Outcome, Stop
 from pressrun.workflows.notify import start_notifying
-from pressrun.workflows.scope import Scope, Stopped, numbered, run_length, runs
+from pressrun.workflows.scope import Scope, Stopped, batch_length, batches, numbered
 
 # Exports this small go ahead of others on the queues. Temporal's default priority is 3.
 _SMALL_EXPORT, _SMALL_PRIORITY = 50, 2
@@ -22,7 +23,7 @@ class ExportWorkflow:
     def __init__(self, export: ExportInput) -> None:
         self._export = export
         self._scope = Scope(export.concurrency, _SMALL_PRIORITY if export.sections <= _SMALL_EXPORT else None)
-        self._progress = Progress(run_length=run_length(export.sections, export.concurrency))
+        self._progress = Progress(run_length=batch_length(export.sections, export.concurrency))
         self._charts, self._sections = Tally(), Tally()
         self._stage_seconds: dict[str, float] = {}
         self._stage_began = export.accepted_at
@@ -68,38 +69,40 @@ class ExportWorkflow:
         return await self._publish(result, self._scope.stop)
 
     async def _prepare_charts(self) -> None:
-        async def draw(run: Run) -> None:
-            self._charts.add(await self._scope.call(calls.DRAW_CHARTS, run, numbered("Chart", run)))
-            self._progress.charts += run.stop - run.start
+        async def draw(batch: Batch) -> None:
+            self._charts.add(await self._scope.call(calls.DRAW_CHARTS, batch, numbered("Chart", batch)))
+            self._progress.charts += batch.stop - batch.start
             self._show()
 
         if self._export.charts:
             self._enter("preparing")
-            await self._scope.window(draw, self._runs(self._export.charts))
+            await self._scope.window(draw, self._batches(self._export.charts))
 
     async def _print_sections(self) -> None:
-        async def print_run(run: Run) -> None:
-            self._sections.add(await self._scope.call(calls.PRINT_SECTIONS, run, numbered("Section", run)))
-            self._progress.runs.append(run.start)
+        async def print_batch(batch: Batch) -> None:
+            self._sections.add(
+                await self._scope.call(calls.PRINT_SECTIONS, batch, numbered("Section", batch))
+            )
+            self._progress.runs.append(batch.start)
             self._show()
 
-        async def print_contents(run: Run) -> None:
-            summary = f"Contents of {numbered('document', run)}"
-            self._sections.add(await self._scope.call(calls.PRINT_CONTENTS, run, summary))
+        async def print_contents(batch: Batch) -> None:
+            summary = f"Contents of {numbered('document', batch)}"
+            self._sections.add(await self._scope.call(calls.PRINT_CONTENTS, batch, summary))
 
         self._enter("rendering")
-        await self._scope.window(print_run, self._runs(self._export.sections))
+        await self._scope.window(print_batch, self._batches(self._export.sections))
         if self._export.contents:
-            await self._scope.window(print_contents, self._runs(self._export.documents))
+            await self._scope.window(print_contents, self._batches(self._export.documents))
             self._progress.contents_printed = True
 
     async def _merge(self) -> Result:
-        async def merge(run: Run) -> None:
-            pdfs.append(await self._scope.call(calls.MERGE_DOCUMENTS, run, numbered("Document", run)))
+        async def merge(batch: Batch) -> None:
+            pdfs.append(await self._scope.call(calls.MERGE_DOCUMENTS, batch, numbered("Document", batch)))
 
         pdfs: list[Result] = []
         self._enter("merging")
-        await self._scope.window(merge, self._runs(self._export.documents))
+        await self._scope.window(merge, self._batches(self._export.documents))
         if self._export.split:
             return await self._scope.call(calls.PACK_DOCUMENTS, self._export.attempt, "ZIP")
         return pdfs[0]
@@ -131,8 +134,8 @@ class ExportWorkflow:
     def _seconds_left(self) -> float:
         return self._export.accepted_at + self._export.timeout - workflow.time()
 
-    def _runs(self, count: int) -> list[Run]:
-        return runs(self._export.attempt, count, self._export.concurrency)
+    def _batches(self, count: int) -> list[Batch]:
+        return batches(self._export.attempt, count, self._export.concurrency)
 
     def _enter(self, stage: str) -> None:
         self._stage_seconds[self._progress.stage] = max(workflow.time() - self._stage_began, 0)

@@ -6,6 +6,7 @@ Running workflows hold these in their histories, so add fields only with default
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from pressrun.batches import AttemptKey
 from pressrun.progress import Progress, Result, Tally
 
 
@@ -17,15 +18,6 @@ class Queue(StrEnum):
 
     def named(self, prefix: str) -> str:
         return f"{prefix}-{self}"
-
-
-@dataclass(frozen=True)
-class AttemptKey:
-    export_id: str
-    number: int
-    # The digest of its plan.
-    plan: str
-    reuse: bool
 
 
 @dataclass(frozen=True)
@@ -49,17 +41,6 @@ class PrepareInput:
     attempt: AttemptKey
     charts: int
     concurrency: int
-
-
-@dataclass(frozen=True)
-class Run:
-    """Consecutive charts, sections or documents, from `start` up to `stop`."""
-
-    attempt: AttemptKey
-    start: int
-    stop: int
-    # How many pages the activity may print at once.
-    concurrency: int = 1
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,10 @@
 from temporalio import workflow
 from temporalio.exceptions import ApplicationError
 
+from pressrun.batches import Batch
 from pressrun.workflows import calls
-from pressrun.workflows.messages import PrepareInput, Run
-from pressrun.workflows.scope import Scope, Stopped, numbered, runs
+from pressrun.workflows.messages import PrepareInput
+from pressrun.workflows.scope import Scope, Stopped, batches, numbered
 
 # Behind every export, which someone is waiting for.
 _PRIORITY = 4
@@ -15,11 +16,11 @@ _PRIORITY = 4
 class PrepareWorkflow:
     @workflow.run
     async def run(self, prepare: PrepareInput) -> None:
-        async def draw(run: Run) -> None:
-            await scope.call(calls.DRAW_CHARTS, run, numbered("Chart", run))
+        async def draw(batch: Batch) -> None:
+            await scope.call(calls.DRAW_CHARTS, batch, numbered("Chart", batch))
 
         scope = Scope(prepare.concurrency, _PRIORITY)
         try:
-            await scope.window(draw, runs(prepare.attempt, prepare.charts, prepare.concurrency))
+            await scope.window(draw, batches(prepare.attempt, prepare.charts, prepare.concurrency))
         except Stopped:
             raise ApplicationError(scope.stop.reason if scope.stop else "stopped") from None

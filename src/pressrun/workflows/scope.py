@@ -6,29 +6,34 @@ from math import ceil
 
 from temporalio.exceptions import ActivityError, FailureError
 
-from pressrun.workflows.calls import Answer, Call
-from pressrun.workflows.messages import AttemptKey, Run, Stop
+from pressrun.batches import AttemptKey, Batch
+from pressrun.workflows.calls import Answer, Argument, Call
+from pressrun.workflows.messages import Stop
 
-# An activity costs about six history events and 15 ms of CPU, so each takes a run of items.
-_RUNS_PER_SLOT = 4
-_LONGEST_USUAL_RUN = 20
-_MOST_RUNS = 500
-
-
-def run_length(count: int, concurrency: int) -> int:
-    usual = min(ceil(count / (concurrency * _RUNS_PER_SLOT)), _LONGEST_USUAL_RUN)
-    return max(usual, ceil(count / _MOST_RUNS), 1)
+# An activity costs about six history events and 15 ms of CPU, so each takes a batch of items.
+_BATCHES_PER_SLOT = 4
+_LONGEST_USUAL_BATCH = 20
+_MOST_BATCHES = 500
 
 
-def runs(attempt: AttemptKey, count: int, concurrency: int) -> list[Run]:
-    length = run_length(count, concurrency)
-    # A single run has the whole window to itself.
+def batch_length(count: int, concurrency: int) -> int:
+    usual = min(ceil(count / (concurrency * _BATCHES_PER_SLOT)), _LONGEST_USUAL_BATCH)
+    return max(usual, ceil(count / _MOST_BATCHES), 1)
+
+
+def batches(attempt: AttemptKey, count: int, concurrency: int) -> list[Batch]:
+    length = batch_length(count, concurrency)
+    # A single batch has the whole window to itself.
     share = concurrency if count <= length else 1
-    return [Run(attempt, start, min(start + length, count), share) for start in range(0, count, length)]
+    return [Batch(attempt, start, min(start + length, count), share) for start in range(0, count, length)]
 
 
-def numbered(noun: str, run: Run) -> str:
-    return f"{noun} {run.stop}" if run.stop - run.start == 1 else f"{noun}s {run.start + 1} to {run.stop}"
+def numbered(noun: str, batch: Batch) -> str:
+    return (
+        f"{noun} {batch.stop}"
+        if batch.stop - batch.start == 1
+        else f"{noun}s {batch.start + 1} to {batch.stop}"
+    )
 
 
 class Stopped(Exception):
@@ -36,6 +41,8 @@ class Stopped(Exception):
 
 
 class Scope:
+    """The activities that one workflow has in flight, and the reason to stop them if there is one."""
+
     def __init__(self, concurrency: int, priority: int | None = None) -> None:
         self.stop: Stop | None = None
         # The latest fault that an activity is waiting out, such as an unreachable engine.
@@ -50,7 +57,7 @@ class Scope:
             for activity in self._in_flight:
                 activity.cancel()
 
-    async def call(self, call: Call[Answer], argument: object, summary: str) -> Answer:
+    async def call(self, call: Call[Argument, Answer], argument: Argument, summary: str) -> Answer:
         # An activity that finishes anyway swallows its cancel, so the flag decides.
         if self.stop:
             raise Stopped
@@ -71,14 +78,14 @@ class Scope:
         self.trouble = None
         return answer
 
-    async def window(self, work: Callable[[Run], Awaitable[None]], todo: Sequence[Run]) -> None:
-        """Do every run, `concurrency` at a time. Nothing is in flight when it returns or raises."""
+    async def window(self, work: Callable[[Batch], Awaitable[None]], todo: Sequence[Batch]) -> None:
+        """Do every batch, `concurrency` at a time. Nothing is in flight when it returns or raises."""
         waiting = iter(todo)
 
         async def lane() -> None:
             try:
-                for run in waiting:
-                    await work(run)
+                for batch in waiting:
+                    await work(batch)
             except Stopped:
                 pass
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 
+from pressrun.limits import Limits
 from pressrun.reports.assets import Assets
-from pressrun.reports.limits import Limits
 from pressrun.reports.plan import Plan, Span
 from pressrun.reports.renderer import Renderer
 from pressrun.reports.snapshot import Snapshot
@@ -21,7 +21,7 @@ _reports: dict[tuple[str, Limits], tuple[Snapshot, Templates]] = {}
 
 
 @dataclass(frozen=True)
-class Site:
+class AttemptContext:
     """All that a step needs to know of the attempt that it works for."""
 
     store: str
@@ -37,13 +37,13 @@ class Site:
         return Cache(store, self.export_id, self.attempt, shared=self.reuse, retention=self.cache_retention)
 
 
-class Desk:
+class LoadedInputs:
     """An attempt's inputs, loaded."""
 
-    def __init__(self, site: Site) -> None:
-        self._inputs = Inputs(store_at(site.store), site.export_id)
-        self.plan = Plan.decode(self._inputs.load(site.plan))
-        self._snapshot, self._templates = self._report(site.limits)
+    def __init__(self, context: AttemptContext) -> None:
+        self._inputs = Inputs(store_at(context.store), context.export_id)
+        self.plan = Plan.decode(self._inputs.load(context.plan))
+        self._snapshot, self._templates = self._report(context.limits)
         self.definition = self._snapshot.definition
         self._items_start, self._items = 0, b""
 
@@ -73,4 +73,4 @@ class Desk:
         return self._items[start - self._items_start : stop - self._items_start]
 
 
-desk_at = lru_cache(maxsize=4)(Desk)
+load_inputs = lru_cache(maxsize=4)(LoadedInputs)

@@ -11,12 +11,13 @@ from temporalio.service import RPCError
 from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, Interceptor
 
 from pressrun.activities.stale import tidy_if_stale
+from pressrun.batches import AttemptKey, Batch
 from pressrun.errors import Crashed, PressrunError, Unavailable
 from pressrun.logs import about_export
 from pressrun.store.ledger import Ledger
 from pressrun.workflows import calls
 from pressrun.workflows.export import ExportWorkflow
-from pressrun.workflows.messages import AttemptKey, Outcome, Run
+from pressrun.workflows.messages import Outcome
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ _LONGEST_REASON = 1500
 _NEVER_GIVE_UP = (calls.WRITE_RECORD.name, calls.CLEAN_UP.name)
 
 
-class Edge(Interceptor):
+class ActivityInterceptor(Interceptor):
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
 
@@ -49,7 +50,7 @@ class _Guard(ActivityInboundInterceptor):
         # Giving up before Temporal does means that two tries never work side by side.
         limit = info.start_to_close_timeout.total_seconds() * 0.9 if info.start_to_close_timeout else None
         argument = input.args[0] if input.args else None
-        attempt = argument.attempt if isinstance(argument, Run | Outcome) else argument
+        attempt = argument.attempt if isinstance(argument, Batch | Outcome) else argument
         with about_export(getattr(attempt, "export_id", None)):
             try:
                 async with asyncio.timeout(limit):

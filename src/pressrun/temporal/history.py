@@ -4,9 +4,9 @@ from temporalio.api.history.v1 import ActivityTaskScheduledEventAttributes
 from temporalio.client import WorkflowHistory
 from temporalio.converter import DataConverter
 
+from pressrun.batches import Batch
 from pressrun.progress import Progress
 from pressrun.workflows import calls
-from pressrun.workflows.messages import Run
 
 _STAGES = {
     calls.DRAW_CHARTS.name: "preparing",
@@ -42,7 +42,7 @@ def cancel_before_any_worker(history: WorkflowHistory) -> str | None:
 def _count(finished: ActivityTaskScheduledEventAttributes, progress: Progress) -> None:
     name = finished.activity_type.name
     if name in (calls.DRAW_CHARTS.name, calls.PRINT_SECTIONS.name):
-        [run] = DataConverter.default.payload_converter.from_payloads(finished.input.payloads, [Run])
+        [run] = DataConverter.default.payload_converter.from_payloads(finished.input.payloads, [Batch])
         if name == calls.DRAW_CHARTS.name:
             progress.charts += run.stop - run.start
         else:

@@ -20,17 +20,17 @@ from temporalio.exceptions import TerminatedError, WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
 from pressrun import metrics
+from pressrun.batches import AttemptKey
 from pressrun.errors import Conflict
-from pressrun.exports.clusters import HOME, has_died
-from pressrun.exports.history import cancel_before_any_worker, progress_in
-from pressrun.exports.status import failed_stage
-from pressrun.exports.temporal import Temporal
 from pressrun.progress import Progress
 from pressrun.settings import Settings
-from pressrun.store.formats import Manifest, Outline, Record
+from pressrun.store.formats import Manifest, PlanSummary, Record
 from pressrun.store.ledger import Ledger
+from pressrun.temporal.clusters import HOME, has_died
+from pressrun.temporal.connection import Temporal
+from pressrun.temporal.history import cancel_before_any_worker, progress_in
 from pressrun.workflows.export import ExportWorkflow
-from pressrun.workflows.messages import AttemptKey, ExportInput, Notice, PrepareInput, Queue, Stop
+from pressrun.workflows.messages import ExportInput, Notice, PrepareInput, Queue, Stop
 from pressrun.workflows.notify import NotifyWorkflow
 from pressrun.workflows.prepare import PrepareWorkflow
 
@@ -140,26 +140,26 @@ class Runs:
                     id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
                 )
 
-    async def prepare(self, draft: AttemptKey, outline: Outline) -> None:
+    async def prepare(self, draft: AttemptKey, summary: PlanSummary) -> None:
         async with self.temporal.reaching():
             await self._client.start_workflow(
                 PrepareWorkflow.run,
-                PrepareInput(draft, outline.charts, self._settings.concurrency),
-                id=f"prepare-{outline.plan[:32]}",
+                PrepareInput(draft, summary.charts, self._settings.concurrency),
+                id=f"prepare-{summary.plan[:32]}",
                 task_queue=self.temporal.queue(Queue.WORKFLOWS),
                 id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
                 execution_timeout=timedelta(minutes=10),
             )
 
     async def _start(self, manifest: Manifest) -> None:
-        request, outline = manifest.request, manifest.outline
+        request, summary = manifest.request, manifest.summary
         searchable = time.monotonic() > self._no_attribute_until
         export = ExportInput(
-            attempt=AttemptKey(manifest.id, manifest.attempt, outline.plan, request.reuse),
-            charts=outline.charts,
-            sections=outline.sections - outline.contents,
-            contents=outline.contents,
-            documents=outline.documents,
+            attempt=AttemptKey(manifest.id, manifest.attempt, summary.plan, request.reuse),
+            charts=summary.charts,
+            sections=summary.sections - summary.contents,
+            contents=summary.contents,
+            documents=summary.documents,
             split=request.split,
             concurrency=request.concurrency,
             accepted_at=manifest.accepted_at,
@@ -177,7 +177,7 @@ class Runs:
                     "attempt": manifest.attempt,
                     "acceptedAt": manifest.accepted_at,
                 },
-                static_summary=_as_plain_markdown(f"{request.report}: {outline.title}"[:150]),
+                static_summary=_as_plain_markdown(f"{request.report}: {summary.title}"[:150]),
                 search_attributes=TypedSearchAttributes(
                     [SearchAttributePair(REPORT_ATTRIBUTE, request.report)] if searchable else []
                 ),
@@ -237,7 +237,7 @@ class Runs:
             expires_at=now + manifest.request.retention,
             progress=progress,
             reason=stop.reason,
-            stage=failed_stage(manifest, progress),
+            stage=manifest.failed_stage(progress),
         )
         standing = await asyncio.to_thread(self._ledger.end, manifest, record)
         if standing is record:

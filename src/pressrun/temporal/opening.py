@@ -10,10 +10,10 @@ from temporalio.envconfig import ClientConfig
 from pressrun.embedded.temporal import ensure_temporal
 from pressrun.embedded.temporal_server import HomeServer, Server, free_ports, run_server
 from pressrun.errors import InvalidInput
-from pressrun.exports import clusters
-from pressrun.exports.runs import REPORT_ATTRIBUTE
-from pressrun.exports.temporal import Temporal, connect_client
 from pressrun.settings import Settings
+from pressrun.temporal import clusters
+from pressrun.temporal.connection import Temporal, connect_client
+from pressrun.temporal.runs import REPORT_ATTRIBUTE
 
 log = logging.getLogger(__name__)
 

@@ -8,37 +8,32 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
-import msgspec
-
 from pressrun.document.merge import merge
 from pressrun.document.parts import Metadata, Overlay, Part
 from pressrun.errors import Crashed
-from pressrun.progress import Result
-from pressrun.reports.layout import Printed
-from pressrun.steps.drafts import layout_of
-from pressrun.steps.site import Site, desk_at, store_at
+from pressrun.pipeline.context import AttemptContext, load_inputs, store_at
+from pressrun.pipeline.outputs import AssembledDocument
+from pressrun.pipeline.render import layout_of
+from pressrun.reports.layout import PrintedSection
 from pressrun.store.cache import Cache, Entry
+from pressrun.store.results import save_result
 
 _PRODUCER = f"Pressrun {version('pressrun')}"
 _READ_AHEAD = 8
 
 
-class Gone(Crashed):
+class CacheEntryGone(Crashed):
     """A cache entry expired or was damaged after it was printed."""
 
 
-class Bound(msgspec.Struct, frozen=True):
-    """A finished PDF in the store."""
-
-    result: Result
-    warnings: list[str]
-
-
 def merge_document(
-    site: Site, document: int, printed: Mapping[int, Printed], overlays: list[tuple[str, list[int]]], key: str
-) -> Bound:
-    layout, cache = layout_of(site, document, printed), site.cache()
-    described = desk_at(site).plan.documents[document]
+    context: AttemptContext,
+    document: int,
+    printed: Mapping[int, PrintedSection],
+    overlays: list[tuple[str, list[int]]],
+) -> AssembledDocument:
+    layout, cache = layout_of(context, document, printed), context.cache()
+    described = load_inputs(context).plan.documents[document]
     payloads = _payloads(cache, (placed.printed.key for placed in layout.placements))
     parts = (
         Part(
@@ -57,9 +52,11 @@ def merge_document(
         target = Path(folder, "merged.pdf")
         merged = merge(parts, sheets, metadata, target)
         if merged.pages != layout.pages:
-            raise Gone(f"the merged PDF has {merged.pages} pages where {layout.pages} were printed")
-        store_at(site.store).put_file(key, target)
-        return Bound(Result(key, target.stat().st_size, merged.pages), merged.warnings)
+            raise CacheEntryGone(f"the merged PDF has {merged.pages} pages where {layout.pages} were printed")
+        result = save_result(
+            store_at(context.store), context.export_id, context.attempt, target, merged.pages
+        )
+        return AssembledDocument(result, merged.warnings)
 
 
 def _payloads(cache: Cache, keys: Iterable[str]) -> Iterator[bytes]:
@@ -76,4 +73,4 @@ def _payloads(cache: Cache, keys: Iterable[str]) -> Iterator[bytes]:
 def _payload(reading: Future[Entry | None]) -> bytes:
     if entry := reading.result():
         return entry.payload
-    raise Gone("a printed section is no longer in the store")
+    raise CacheEntryGone("a printed section is no longer in the store")

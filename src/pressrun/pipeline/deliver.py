@@ -1,4 +1,4 @@
-"""Packs the PDFs of a split export into a ZIP with an index."""
+"""The delivering stage: the PDFs of a split export as a ZIP with an index."""
 
 import csv
 import io
@@ -8,13 +8,24 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from pressrun.batches import AttemptKey
+from pressrun.pipeline.context import AttemptContext, load_inputs, store_at
+from pressrun.pipeline.outputs import document_outputs
+from pressrun.pipeline.steps import StepRunner
 from pressrun.progress import Result
 from pressrun.reports.filenames import FORMULA_STARTS
-from pressrun.steps.site import Site, desk_at, store_at
+from pressrun.store.results import save_result
 
 
-def pack_documents(site: Site, pdfs: Sequence[Result], key: str) -> Result:
-    store, documents = store_at(site.store), desk_at(site).plan.documents
+async def pack_documents(steps: StepRunner, attempt: AttemptKey) -> Result:
+    documents = range(len((await steps.plan(attempt)).documents))
+    assembled = await document_outputs(steps.store, attempt).read(documents)
+    pdfs = [assembled[document].result for document in documents]
+    return await steps.pool.call(write_zip, steps.context(attempt), pdfs)
+
+
+def write_zip(context: AttemptContext, pdfs: Sequence[Result]) -> Result:
+    store, documents = store_at(context.store), load_inputs(context).plan.documents
     index = io.StringIO()
     # Quoted, so that a spreadsheet that splits at semicolons finds no cell inside a title.
     rows = csv.writer(index, quoting=csv.QUOTE_NONNUMERIC)
@@ -30,8 +41,7 @@ def pack_documents(site: Site, pdfs: Sequence[Result], key: str) -> Result:
                 rows.writerow([document.index, _as_text(document.title), document.filename, pdf.pages])
             # Without the byte order mark, Excel does not read it as UTF-8.
             archive.writestr("index.csv", index.getvalue().encode("utf-8-sig"))
-        store.put_file(key, target)
-        return Result(key, target.stat().st_size, sum(pdf.pages for pdf in pdfs))
+        return save_result(store, context.export_id, context.attempt, target, sum(pdf.pages for pdf in pdfs))
 
 
 def _as_text(cell: str) -> str:

@@ -1,0 +1,11 @@
+"""The stages of an export, with no Temporal in them. In the order that an export passes through:
+
+1. `plan` checks the request, works out its sections and stores its inputs.
+2. `draw` draws the charts.
+3. `render` turns a section into HTML, and `print` turns that into a PDF in the cache.
+4. `assemble` prints each document's contents and overlay, and `merge` writes its PDF.
+5. `deliver` packs the PDFs of a split export.
+
+`context`, `steps` and `outputs` serve them all: an attempt's inputs, the child processes that do the heavy
+work, and what one stage leaves for the next.
+"""

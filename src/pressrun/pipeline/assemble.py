@@ -1,0 +1,160 @@
+"""The assembling stage: a document's contents, its overlay, and then the merge."""
+
+from bisect import bisect_left
+from math import ceil
+
+from pressrun.batches import Batch
+from pressrun.concurrency import map_bounded
+from pressrun.engines.base import Engine
+from pressrun.errors import ReportError
+from pressrun.pipeline.context import AttemptContext
+from pressrun.pipeline.merge import CacheEntryGone, merge_document
+from pressrun.pipeline.outputs import AssembledDocument, contents_outputs, document_outputs, section_outputs
+from pressrun.pipeline.print import Printer
+from pressrun.pipeline.render import plan_overlay, render_contents, render_overlay
+from pressrun.pipeline.steps import StepRunner
+from pressrun.progress import Result, Tally
+from pressrun.reports.layout import OverlayPage, PrintedSection
+from pressrun.reports.plan import Plan
+
+_MOST_CONTENTS_ROUNDS = 6
+_ENTRIES_PER_PAGE_GUESS = 40
+_LONGEST_OVERLAY_CHUNK = 200
+_SHORTEST_OVERLAY_CHUNK = 30
+
+
+async def print_contents(steps: StepRunner, engine: Engine, batch: Batch) -> Tally:
+    plan, tally, outputs = await steps.plan(batch.attempt), Tally(), []
+    for document, assembler in zip(batch.numbers, await _assemblers(steps, engine, batch), strict=True):
+        await assembler.print_contents()
+        outputs.append({place: assembler.printed[place] for place in assembler.contents})
+        for place in assembler.contents:
+            # In a split export one section is printed for every document, and counts once.
+            if document == 0 or plan.sections[place].index:
+                tally.count(made=(assembler.printed[place].key, str(place)) in assembler.printer.made)
+    await contents_outputs(steps.store, batch.attempt).write(batch.start, outputs)
+    return tally
+
+
+async def merge_documents(steps: StepRunner, engine: Engine, batch: Batch) -> Result:
+    """Returns the last of the batch's PDFs, which is the only one unless the export is split."""
+    plan, merged = await steps.plan(batch.attempt), []
+    contents = await contents_outputs(steps.store, batch.attempt).read(batch.numbers) if plan.contents else {}
+    for document, assembler in zip(batch.numbers, await _assemblers(steps, engine, batch), strict=True):
+        assembler.printed |= contents.get(document, {})
+        merged.append(await assembler.merge(batch.concurrency))
+    await document_outputs(steps.store, batch.attempt).write(batch.start, merged)
+    return merged[-1].result
+
+
+async def _assemblers(steps: StepRunner, engine: Engine, batch: Batch) -> list["DocumentAssembler"]:
+    plan, context = await steps.plan(batch.attempt), steps.context(batch.attempt)
+    bodies = {
+        number: {p: bisect_left(plan.body, p) for p in document.sections if not plan.sections[p].contents}
+        for number, document in enumerate(plan.documents[batch.start : batch.stop], batch.start)
+    }
+    wanted = (number for body in bodies.values() for number in body.values())
+    printed = await section_outputs(steps.store, batch.attempt).read(wanted)
+    return [
+        DocumentAssembler(steps, engine, context, plan, document, {p: printed[n] for p, n in body.items()})
+        for document, body in bodies.items()
+    ]
+
+
+class DocumentAssembler:
+    """Makes one PDF from its printed sections."""
+
+    def __init__(
+        self,
+        steps: StepRunner,
+        engine: Engine,
+        context: AttemptContext,
+        plan: Plan,
+        document: int,
+        printed: dict[int, PrintedSection],
+    ) -> None:
+        self._steps = steps
+        self._engine = engine
+        self._context = context
+        self._plan = plan
+        self._document = document
+        self._places = plan.documents[document].sections
+        self.contents = [place for place in self._places if plan.sections[place].contents]
+        self.printer = Printer(steps, engine, context)
+        self.printed = printed
+
+    async def print_contents(self) -> None:
+        """Its length moves the pages that it lists, so it is printed again until that settles."""
+        if not self.contents:
+            return
+        entries = sum(1 + len(printed.headings) for printed in self.printed.values())
+        guess = PrintedSection("", [(0, 0)] * max(ceil(entries / _ENTRIES_PER_PAGE_GUESS), 1))
+        self.printed = dict.fromkeys(self.contents, guess) | self.printed
+        version = await self._engine.version()
+        for _ in range(_MOST_CONTENTS_ROUNDS):
+            settled = True
+            for place in self.contents:
+                label = self._plan.sections[place].label
+                arguments = self._context, version, self._document, place, self.printed
+                [printed] = await self.printer.print(
+                    [await self._steps.render(label, render_contents, *arguments)]
+                )
+                settled &= len(printed.sizes) == len(self.printed[place].sizes)
+                self.printed[place] = printed
+            if settled:
+                return
+        raise ReportError(
+            f"{label}: its length keeps changing with its page numbers; give them a fixed width"
+        )
+
+    async def merge(self, concurrency: int) -> AssembledDocument:
+        try:
+            return await self._merge(concurrency)
+        except CacheEntryGone:
+            # Only what is really gone is printed again.
+            body = [place for place in self._places if place not in self.contents]
+            self.printed |= await self.printer.print_sections(body)
+            await self.print_contents()
+            return await self._merge(concurrency)
+
+    async def _merge(self, concurrency: int) -> AssembledDocument:
+        sheets = await self._print_overlay(concurrency)
+        overlays = [(printed.key, pages) for printed, pages in sheets]
+        merged = await self._steps.pool.call(
+            merge_document, self._context, self._document, self.printed, overlays
+        )
+        everything = [*(self.printed[place] for place in self._places), *(printed for printed, _ in sheets)]
+        return AssembledDocument(
+            merged.result,
+            [
+                *self._plan.warnings,
+                *(w for printed in everything for w in printed.warnings),
+                *merged.warnings,
+            ],
+        )
+
+    async def _print_overlay(self, concurrency: int) -> list[tuple[PrintedSection, list[int]]]:
+        async def print_chunk(chunk: list[OverlayPage]) -> list[tuple[PrintedSection, list[int]]]:
+            version = await self._engine.version()
+            rendered = await self._steps.render(
+                "the overlay", render_overlay, self._context, version, chunk, total
+            )
+            sheets = await self.printer.print([sheet for sheet, _ in rendered])
+            if any(
+                len(sheet.sizes) != len(covered) for sheet, (_, covered) in zip(sheets, rendered, strict=True)
+            ):
+                raise ReportError(
+                    "the overlay does not stay on its page: remove its @page rules and page breaks"
+                )
+            return [(sheet, covered) for sheet, (_, covered) in zip(sheets, rendered, strict=True)]
+
+        pages, total = await self._steps.pool.call(plan_overlay, self._context, self._document, self.printed)
+        chunks = await map_bounded(print_chunk, _chunks(pages), concurrency)
+        return [sheet for chunk in chunks for sheet in chunk]
+
+
+def _chunks(pages: list[OverlayPage]) -> list[list[OverlayPage]]:
+    """An even number, to keep two tabs busy. It depends on the pages alone, so that chunks can be reused."""
+    count = 2 * ceil(len(pages) / (2 * _LONGEST_OVERLAY_CHUNK)) or 1
+    length = max(ceil(len(pages) / count), _SHORTEST_OVERLAY_CHUNK)
+    return [pages[start : start + length] for start in range(0, len(pages), length)]

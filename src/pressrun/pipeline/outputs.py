@@ -1,0 +1,74 @@
+"""What one attempt's activities leave in the store for later ones, since the history must not carry it."""
+
+import asyncio
+from bisect import bisect_right
+from collections.abc import Iterable
+from typing import Generic, TypeVar
+
+import msgspec
+
+from pressrun.batches import AttemptKey
+from pressrun.concurrency import map_bounded, write_in_thread
+from pressrun.errors import ReportError
+from pressrun.progress import Result
+from pressrun.reports.layout import PrintedSection
+from pressrun.store import keys
+from pressrun.store.base import Store
+
+Output = TypeVar("Output")
+_READS_AT_ONCE = 8
+
+
+class AssembledDocument(msgspec.Struct, frozen=True):
+    """A finished PDF in the store."""
+
+    result: Result
+    warnings: list[str]
+
+
+class StageOutputs(Generic[Output]):
+    """A numbered series. Each activity writes its own batch of it, so a repeated write changes nothing."""
+
+    def __init__(self, store: Store, attempt: AttemptKey, name: str, kind: type[Output]) -> None:
+        self._store = store
+        self._prefix = f"{keys.work(attempt.export_id, attempt.number)}{name}/"
+        self._decoder = msgspec.msgpack.Decoder(list[kind])  # type: ignore[valid-type]
+
+    async def write(self, start: int, outputs: list[Output]) -> None:
+        await write_in_thread(self._store.put, self._key(start), msgspec.msgpack.encode(outputs))
+
+    async def read(self, numbers: Iterable[int] | None = None) -> dict[int, Output]:
+        """The outputs with those numbers, or all that there are."""
+        names = await asyncio.to_thread(lambda: list(self._store.keys(self._prefix)))
+        starts = [int(name.removeprefix(self._prefix)) for name in names]
+        wanted = None if numbers is None else set(numbers)
+        if starts and wanted is not None:
+            starts = sorted({starts[bisect_right(starts, number) - 1] for number in wanted})
+        batches = await map_bounded(
+            lambda start: asyncio.to_thread(self._read_batch, start), starts, _READS_AT_ONCE
+        )
+        outputs = {number: output for batch in batches for number, output in batch}
+        if wanted is not None and not wanted <= outputs.keys():
+            raise ReportError("the export's work is no longer in the store")
+        return outputs
+
+    def _read_batch(self, start: int) -> list[tuple[int, Output]]:
+        stored = self._store.get(self._key(start))
+        return list(enumerate(self._decoder.decode(stored), start)) if stored else []
+
+    def _key(self, start: int) -> str:
+        return f"{self._prefix}{start:07}"
+
+
+def section_outputs(store: Store, attempt: AttemptKey) -> StageOutputs[PrintedSection]:
+    """Numbered as `Plan.body` is."""
+    return StageOutputs(store, attempt, "sections", PrintedSection)
+
+
+def contents_outputs(store: Store, attempt: AttemptKey) -> StageOutputs[dict[int, PrintedSection]]:
+    """For each document, its contents sections by their place."""
+    return StageOutputs(store, attempt, "contents", dict[int, PrintedSection])
+
+
+def document_outputs(store: Store, attempt: AttemptKey) -> StageOutputs[AssembledDocument]:
+    return StageOutputs(store, attempt, "documents", AssembledDocument)

@@ -1,0 +1,120 @@
+"""The printing stage: each section's PDF, from the cache where it can be, from the engine where it must."""
+
+import asyncio
+from collections.abc import Sequence
+
+import msgspec
+
+from pressrun import metrics
+from pressrun.batches import Batch
+from pressrun.concurrency import map_bounded, write_in_thread
+from pressrun.document.examine import examine, examine_bound
+from pressrun.document.parts import Examined
+from pressrun.engines.base import Engine
+from pressrun.errors import Crashed, ReportError
+from pressrun.pipeline.context import AttemptContext
+from pressrun.pipeline.outputs import section_outputs
+from pressrun.pipeline.render import RenderedSection, render_sections
+from pressrun.pipeline.steps import StepRunner
+from pressrun.progress import Tally
+from pressrun.reports.layout import PrintedSection
+from pressrun.store.cache import Entry
+
+_LOOKUPS_AT_ONCE = 4
+
+
+async def print_sections(steps: StepRunner, engine: Engine, batch: Batch) -> Tally:
+    places = (await steps.plan(batch.attempt)).body[batch.start : batch.stop]
+    printer = Printer(steps, engine, steps.context(batch.attempt))
+    printed = await printer.print_sections(places)
+    await section_outputs(steps.store, batch.attempt).write(batch.start, list(printed.values()))
+    return Tally(made=len(printer.made), reused=len(places) - len(printer.made))
+
+
+class _Facts(msgspec.Struct, frozen=True):
+    """What a cache entry says of its PDF."""
+
+    sizes: list[tuple[float, float]]
+    anchors: dict[str, int]
+    warnings: list[str]
+    # False where printing again may give a better page, so that only its own attempt uses this one.
+    reusable: bool
+
+
+class Printer:
+    """Gets rendered sections printed for one attempt."""
+
+    def __init__(self, steps: StepRunner, engine: Engine, context: AttemptContext) -> None:
+        self._steps = steps
+        self._engine = engine
+        self._context = context
+        self._cache = context.cache()
+        # The keys of what this attempt printed, in this try or an earlier one, with what each was for.
+        self.made: set[tuple[str, str]] = set()
+
+    async def print_sections(self, places: Sequence[int]) -> dict[int, PrintedSection]:
+        printed: list[PrintedSection] = []
+        while remaining := places[len(printed) :]:
+            version = await self._engine.version()
+            label = f"section {remaining[0] + 1}"
+            rendered = await self._steps.render(label, render_sections, self._context, version, remaining)
+            printed += await self.print(rendered)
+        return dict(zip(places, printed, strict=True))
+
+    async def print(self, sections: Sequence[RenderedSection]) -> list[PrintedSection]:
+        """One at a time, so that the workflow's window bounds the conversions in flight."""
+        found = await map_bounded(self._look_up, sections, _LOOKUPS_AT_ONCE)
+        known = {section.key: facts for section, facts in zip(sections, found, strict=True) if facts}
+        if missing := [section.key for section in sections if section.key not in known]:
+            await write_in_thread(self._cache.will_write, missing)
+        for section in sections:
+            if section.key not in known:
+                known[section.key] = await self._print(section)
+        return [_described(section, known[section.key]) for section in sections]
+
+    async def _look_up(self, section: RenderedSection) -> _Facts | None:
+        entry = await asyncio.to_thread(self._cache.reusable, section.key)
+        facts = self._reusable_facts(entry) if entry else None
+        metrics.count_lookup("section", hit=facts is not None)
+        if entry and entry.maker == self._cache.maker(section.purpose):
+            self.made.add((section.key, section.purpose))
+        return facts
+
+    def _reusable_facts(self, entry: Entry) -> _Facts | None:
+        facts = msgspec.msgpack.decode(entry.facts, type=_Facts)
+        return facts if facts.reusable or self._cache.made_here(entry) else None
+
+    async def _print(self, section: RenderedSection) -> _Facts:
+        pool, memory = self._steps.pool, self._steps.settings.max_memory
+        try:
+            if section.bound:
+                name, pdf = section.bound
+                examined = await pool.call(examine_bound, pdf, name, memory=memory)
+                facts = _facts(examined)
+            else:
+                with metrics.ENGINE_SECONDS.labels(self._engine.name).time():
+                    printout = await self._engine.print(section.prepared.page, self._context.export_id)
+                examined = await pool.call(examine, printout.pdf)
+                facts = _facts(examined, printout.warnings, printout.reusable)
+        except (ReportError, Crashed) as error:
+            raise type(error)(f"{section.label}: {error}") from None
+        encoded = msgspec.msgpack.encode(facts)
+        await write_in_thread(self._cache.write, section.key, examined.payload, encoded, section.purpose)
+        self.made.add((section.key, section.purpose))
+        return facts
+
+
+def _facts(examined: Examined, engine_warnings: Sequence[str] = (), reusable: bool = True) -> _Facts:
+    warnings = [*engine_warnings, *examined.warnings]
+    if missing := examined.missing_characters:
+        named = " ".join(f"{c} (U+{ord(c):04X})" for c in missing[:8] if c != "\ufffd")
+        warnings.append(f"no font has {named or 'some of its characters'}, so empty boxes were printed")
+    # The missing font may be installed by the next time.
+    return _Facts(examined.sizes, examined.anchors, warnings, reusable and not missing)
+
+
+def _described(section: RenderedSection, facts: _Facts) -> PrintedSection:
+    warnings = [f"{section.label}: {warning}" for warning in (*section.prepared.warnings, *facts.warnings)]
+    # A heading that is not displayed has no destination.
+    headings = [(h, facts.anchors[h.anchor]) for h in section.prepared.headings if h.anchor in facts.anchors]
+    return PrintedSection(section.key, facts.sizes, headings, warnings)

@@ -1,1 +1,0 @@
-"""What runs in child processes: everything heavy on the CPU, or that runs a template."""

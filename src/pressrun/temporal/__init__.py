@@ -1,0 +1,1 @@
+"""Connecting to Temporal, and starting and reading the workflow run behind each attempt."""
