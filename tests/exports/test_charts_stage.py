@@ -98,7 +98,7 @@ async def test_another_chart_library_is_a_miss(deployment, report, monkeypatch):
 
     status, _ = await deployment.export(report, teams(1))
     settings = deployment.press.settings
-    plan = deployment.press.services.ledger.manifest(status.id, 1).outline.plan
+    plan = deployment.press.services.ledger.manifest(status.id, 1).summary.plan
     later = AttemptContext(settings.store_location, status.id, 2, plan, True, 60, settings.limits)
     monkeypatch.setattr(draw, "draw_chart", lambda *_: "<svg/>")
 
