@@ -75,7 +75,11 @@ class GotenbergEngine:
         request = self._http.build_request(
             "POST",
             "forms/chromium/convert/html",
-            data=_FORM | {"waitForExpression": _WAIT.format(settling=settling(page))},
+            data={
+                **_FORM,
+                "waitForExpression": _WAIT.format(settling=settling(page)),
+                "generateTaggedPdf": str(page.tagged).lower(),
+            },
             files={"files": ("index.html", html.encode(), "text/html")},
             headers={"Gotenberg-Trace": export_id},
         )

@@ -117,7 +117,7 @@ class Tab:
                 **{f"margin{side}": MARGIN for side in ("Top", "Right", "Bottom", "Left")},
                 preferCSSPageSize=True,
                 printBackground=True,
-                generateTaggedPDF=False,
+                generateTaggedPDF=self._page.tagged,
             )
             self.prints += 1
             # What the print itself asked for may have come too late for it.

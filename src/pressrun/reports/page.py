@@ -16,6 +16,8 @@ _SELF_CONTAINED = (
 
 @dataclass(frozen=True)
 class Asset:
+    """A file that a page loads."""
+
     content: bytes
     media_type: str
 
@@ -26,6 +28,8 @@ class Asset:
 
 @dataclass(frozen=True)
 class Page:
+    """A section's HTML, the files that it loads, and how it is to be printed."""
+
     html: str
     # By URL.
     assets: dict[str, Asset] = field(default_factory=dict)
@@ -34,6 +38,8 @@ class Page:
     scripts: bool = False
     # By path: what scripts may ask for as they run.
     script_files: dict[str, Asset] = field(default_factory=dict)
+    # Whether the PDF gets the tags that screen readers follow.
+    tagged: bool = False
 
     @property
     def size(self) -> int:
