@@ -6,15 +6,15 @@ from playwright.async_api import async_playwright
 
 from pressrun.document.merge import merge
 from pressrun.embedded.chromium import find_chromium
-from tests.document.making import METADATA, Printer
+from tests.document.making import METADATA, PdfMaker
 from tests.support import pdfs
 
 
 @pytest.fixture(scope="session")
-async def printer(tmp_path_factory: pytest.TempPathFactory) -> AsyncIterator[Printer]:
+async def printer(tmp_path_factory: pytest.TempPathFactory) -> AsyncIterator[PdfMaker]:
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=find_chromium())
-        yield Printer(await browser.new_page(), tmp_path_factory.mktemp("sections"))
+        yield PdfMaker(await browser.new_page(), tmp_path_factory.mktemp("sections"))
         await browser.close()
 
 

@@ -29,7 +29,7 @@ _LINK_EVERY_ID = """() => {
 NEW_PAGE = "<div style='break-before: page'></div>"
 
 
-class Printer:
+class PdfMaker:
     def __init__(self, tab: Page, folder: Path) -> None:
         self._tab = tab
         self._file = folder / "section.html"

@@ -19,7 +19,7 @@ Pdf = Path | bytes
 
 
 @dataclass(frozen=True)
-class Bookmark:
+class FoundBookmark:
     level: int
     title: str
     page: int | None
@@ -28,7 +28,7 @@ class Bookmark:
 
 
 @dataclass(frozen=True)
-class Link:
+class FoundLink:
     page: int
     # Left, bottom, right and top.
     area: tuple[float, float, float, float]
@@ -110,16 +110,16 @@ def text_box(pdf: Pdf, page: int, text: str) -> tuple[float, float, float, float
     return min(lefts), min(bottoms), max(rights), max(tops)
 
 
-def bookmarks(pdf: Pdf) -> list[Bookmark]:
+def bookmarks(pdf: Pdf) -> list[FoundBookmark]:
     """In document order. The top level is 1."""
     with pypdfium2.PdfDocument(pdf) as document:
         return [
-            Bookmark(item.level + 1, item.get_title(), *_target(document, item.get_dest()))
+            FoundBookmark(item.level + 1, item.get_title(), *_target(document, item.get_dest()))
             for item in document.get_toc()
         ]
 
 
-def links(pdf: Pdf) -> list[Link]:
+def links(pdf: Pdf) -> list[FoundLink]:
     with pypdfium2.PdfDocument(pdf) as document:
         return [link for index in range(len(document)) for link in _links_on(document, index)]
 
@@ -142,7 +142,7 @@ def info(pdf: Pdf) -> dict[str, str]:
     return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
 
 
-def _links_on(document: pypdfium2.PdfDocument, index: int) -> Iterator[Link]:
+def _links_on(document: pypdfium2.PdfDocument, index: int) -> Iterator[FoundLink]:
     page = document[index]
     characters = page.get_textpage()
     position, link = ctypes.c_int(0), pdfium.FPDF_LINK()
@@ -157,7 +157,7 @@ def _links_on(document: pypdfium2.PdfDocument, index: int) -> Iterator[Link]:
             pdfium.FPDFAction_GetURIPath(document, action, buffer, len(buffer))
             uri = buffer.value.decode()
         target = _target(document, pdfium.FPDFLink_GetDest(document, link))
-        yield Link(index, area, characters.get_text_bounded(*area).strip(), *target, uri)
+        yield FoundLink(index, area, characters.get_text_bounded(*area).strip(), *target, uri)
 
 
 def _target(document: pypdfium2.PdfDocument, destination) -> tuple[int | None, float | None]:

@@ -4,13 +4,13 @@ import io
 
 import pikepdf
 
-from pressrun.document.bound import read_bound
-from pressrun.document.damage import find_damage
-from pressrun.document.missing_characters import find_missing_characters
-from pressrun.document.pages import read_content
 from pressrun.document.parts import Examined
 from pressrun.document.payload import Payload, encode
-from pressrun.document.printed import read_printed
+from pressrun.document.reading.bound import read_bound
+from pressrun.document.reading.damage import find_damage
+from pressrun.document.reading.missing_characters import find_missing_characters
+from pressrun.document.reading.pages import read_content
+from pressrun.document.reading.printed import read_printed
 from pressrun.errors import Crashed, ReportError
 
 # pikepdf raises the built-in ones for an object of the wrong type or range.

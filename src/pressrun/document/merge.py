@@ -5,16 +5,16 @@ from pathlib import Path
 
 import pikepdf
 
-from pressrun.document.catalog import CatalogLists
 from pressrun.document.fonts.pool import FontPool
-from pressrun.document.links import Links
-from pressrun.document.metadata import write_info, write_xmp
-from pressrun.document.outline import Outline
-from pressrun.document.overlay import stamp
-from pressrun.document.page_tree import MergedPage, write_page_tree
 from pressrun.document.parts import Merged, Metadata, Overlay, Part
 from pressrun.document.payload import Payload, PlainObject, decode
-from pressrun.document.writer import Writer
+from pressrun.document.writing.bookmarks import BookmarkTree
+from pressrun.document.writing.catalog import CatalogLists
+from pressrun.document.writing.links import LinkResolver
+from pressrun.document.writing.metadata import write_info, write_xmp
+from pressrun.document.writing.overlay import stamp
+from pressrun.document.writing.page_tree import MergedPage, write_page_tree
+from pressrun.document.writing.writer import PdfWriter
 from pressrun.errors import ReportError
 
 _DEEPEST_HEADING = 3
@@ -24,7 +24,7 @@ def merge(parts: Iterable[Part], overlays: Iterable[Overlay], metadata: Metadata
     """Reads the parts and then the overlays, one at a time. Leaves no file if it fails."""
     try:
         with target.open("wb") as file:
-            document = _Document(Writer(file))
+            document = _Merger(PdfWriter(file))
             for position, part in enumerate(parts):
                 document.add_part(position, part)
             for overlay in overlays:
@@ -37,13 +37,13 @@ def merge(parts: Iterable[Part], overlays: Iterable[Overlay], metadata: Metadata
     return merged
 
 
-class _Document:
-    def __init__(self, writer: Writer) -> None:
+class _Merger:
+    def __init__(self, writer: PdfWriter) -> None:
         self._writer = writer
         self._pages: list[MergedPage] = []
         self._fonts = FontPool(writer)
-        self._links = Links()
-        self._outline = Outline(writer)
+        self._links = LinkResolver()
+        self._bookmarks = BookmarkTree(writer)
         self._catalog_lists = CatalogLists()
 
     def add_part(self, position: int, part: Part) -> None:
@@ -88,7 +88,7 @@ class _Document:
         warnings = self._links.write(writer)
         catalog = b"<</Type/Catalog/Pages %d 0 R%b%b%b>>" % (
             write_page_tree(writer, self._pages),
-            self._outline.write(),
+            self._bookmarks.write(),
             self._catalog_lists.entries(),
             write_xmp(writer, metadata),
         )
@@ -118,14 +118,14 @@ class _Document:
         return numbers
 
     def _add_bookmarks(self, position: int, part: Part, payload: Payload, numbers: list[int]) -> None:
-        self._outline.add(1, part.title, self._links.top_of(position))
+        self._bookmarks.add(1, part.title, self._links.top_of(position))
         for heading in part.headings:
             destination = self._links.within(position, heading.anchor)
             if destination and heading.level <= part.bookmark_depth:
-                self._outline.add(heading.level, heading.title, destination)
+                self._bookmarks.add(heading.level, heading.title, destination)
         for bookmark in payload.bookmarks:
             if bookmark.level < part.bookmark_depth or part.bookmark_depth >= _DEEPEST_HEADING:
-                self._outline.add_entries(bookmark.level + 1, bookmark.entries.fill(numbers))
+                self._bookmarks.add_entries(bookmark.level + 1, bookmark.entries.fill(numbers))
 
 
 def _check(target: Path, pages: int) -> None:

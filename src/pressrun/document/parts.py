@@ -33,6 +33,8 @@ class Examined:
 
 @dataclass(frozen=True)
 class Heading:
+    """A heading of a section, which may become a bookmark."""
+
     level: int
     title: str
     anchor: str
@@ -40,6 +42,8 @@ class Heading:
 
 @dataclass(frozen=True)
 class Part:
+    """A printed section or a bound-in PDF, as the merge takes it."""
+
     title: str
     payload: bytes
     # Whether it gets a bookmark, with its headings (or a bound-in PDF's own bookmarks) beneath.
@@ -52,6 +56,8 @@ class Part:
 
 @dataclass(frozen=True)
 class Overlay:
+    """A printed overlay, and the pages that it goes over."""
+
     payload: bytes
     # For each page of the overlay, the page of the document (from 0) that it is drawn over.
     pages: list[int]
@@ -59,6 +65,8 @@ class Overlay:
 
 @dataclass(frozen=True)
 class Metadata:
+    """What the merged PDF says of itself."""
+
     title: str
     language: str
     producer: str
@@ -67,5 +75,7 @@ class Metadata:
 
 @dataclass(frozen=True)
 class Merged:
+    """What a merge made."""
+
     pages: int
     warnings: list[str]

@@ -9,7 +9,7 @@ import msgspec
 Box = tuple[float, float, float, float]
 
 
-class Fragment(msgspec.Struct, array_like=True):
+class SlottedSyntax(msgspec.Struct, array_like=True):
     """PDF syntax as a %-format, with a `%d` for the object number of each slot."""
 
     syntax: bytes = b""
@@ -20,9 +20,11 @@ class Fragment(msgspec.Struct, array_like=True):
 
 
 class PlainObject(msgspec.Struct, array_like=True, tag=0):
+    """A PDF object that the merge copies as it is."""
+
     slot: int
     # For a stream, the entries of its dictionary but for /Length.
-    body: Fragment
+    body: SlottedSyntax
     stream: bytes | None = None
     # An annotation or a layer is itself, however like another it looks.
     shareable: bool = True
@@ -63,6 +65,8 @@ Subset = TrueTypeSubset | Type3Subset
 
 
 class Place(msgspec.Struct, array_like=True):
+    """A position in one of a payload's pages, to which a link can lead."""
+
     page: int
     # The rest of a destination, such as `/XYZ 0 842 null`.
     view: bytes
@@ -95,14 +99,16 @@ class Frame(msgspec.Struct, array_like=True, frozen=True):
         return {0: (left, top), 90: (left, bottom), 180: (right, bottom), 270: (right, top)}[self.rotation]
 
 
-class Page(msgspec.Struct, array_like=True):
+class PayloadPage(msgspec.Struct, array_like=True):
+    """One page of a payload."""
+
     frame: Frame
     # The entries of the page's dictionary that have no field here.
-    entries: Fragment
+    entries: SlottedSyntax
     contents: list[int]
     # The entries of /Resources but for /XObject, to which an overlay is added, and those of /XObject.
-    resources: Fragment
-    xobjects: Fragment
+    resources: SlottedSyntax
+    xobjects: SlottedSyntax
     annotations: list[int] = []
     links: list[Link] = []
     # The ranges of the decoded content to leave out if the page is an overlay.
@@ -114,18 +120,20 @@ class Bookmark(msgspec.Struct, array_like=True):
 
     level: int
     # Its title, target and style.
-    entries: Fragment
+    entries: SlottedSyntax
 
 
 class Payload(msgspec.Struct, array_like=True):
+    """All that the merge needs of one PDF."""
+
     slot_count: int
     # Each comes after those that it refers to, cycles aside.
     objects: list[PlainObject | TrueTypeSubset | Type3Subset]
-    pages: list[Page]
+    pages: list[PayloadPage]
     places: dict[str, Place]
     bookmarks: list[Bookmark] = []
     # What a bound-in PDF adds to the catalog for its form fields and layers.
-    catalog: dict[str, Fragment] = {}
+    catalog: dict[str, SlottedSyntax] = {}
 
 
 encode = msgspec.msgpack.Encoder().encode

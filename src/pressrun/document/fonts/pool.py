@@ -6,14 +6,16 @@ from pressrun.document.fonts.descriptor import tagged_name
 from pressrun.document.fonts.truetype import truetype_identity, unite_truetype, write_truetype
 from pressrun.document.fonts.type3 import type3_identity, unite_type3, with_numbers, write_type3
 from pressrun.document.payload import Subset, TrueTypeSubset, Type3Subset
-from pressrun.document.writer import Writer
+from pressrun.document.writing.writer import PdfWriter
 
 # Keeps the merge linear where every section brings a different font under one name.
 _MOST_CANDIDATES = 64
 
 
 class FontPool:
-    def __init__(self, writer: Writer) -> None:
+    """Unites the subsets of each font, and keeps different fonts apart."""
+
+    def __init__(self, writer: PdfWriter) -> None:
         self._writer = writer
         self._fonts: dict[tuple[object, ...], list[tuple[int, Subset]]] = defaultdict(list)
 

@@ -10,7 +10,7 @@ from pressrun.document.fonts.agreement import agree
 from pressrun.document.fonts.descriptor import read_descriptor
 from pressrun.document.fonts.to_unicode import read_to_unicode, write_to_unicode
 from pressrun.document.payload import TrueTypeSubset
-from pressrun.document.writer import Writer
+from pressrun.document.writing.writer import PdfWriter
 
 # A first glyph and a list of widths, or a first glyph, a last and the width of them all.
 _WIDTH_RUN = re.compile(rb"(\d+) (?:\[([^\]]*)\]|(\d+) (\S+))")
@@ -68,7 +68,7 @@ def unite_truetype(united: TrueTypeSubset, subset: TrueTypeSubset) -> bool:
     return True
 
 
-def write_truetype(writer: Writer, font: TrueTypeSubset, name: bytes) -> bytes:
+def write_truetype(writer: PdfWriter, font: TrueTypeSubset, name: bytes) -> bytes:
     """Writes what the font's dictionary refers to, and returns that dictionary."""
     program = sfnt.join_font(font.tables, font.glyphs)
     file = writer.share_compressed(program, b"/Length1 %d" % len(program))

@@ -3,22 +3,23 @@
 A glyph has the same code in every subset, so these unite as TrueType subsets do.
 """
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 from pikepdf import Object
 
 from pressrun.document import syntax
-from pressrun.document.collector import Collector
 from pressrun.document.fonts.agreement import agree
 from pressrun.document.fonts.descriptor import read_descriptor
 from pressrun.document.fonts.to_unicode import read_to_unicode, write_to_unicode
 from pressrun.document.payload import Type3Subset
-from pressrun.document.writer import Writer
+from pressrun.document.writing.writer import PdfWriter
 
 # Glyphs are named `g` and their id in hexadecimal. This one also fills the codes that are not used.
 _NOTDEF = "/g0"
 
 
-def read_type3(font: Object, slot: int, collector: Collector) -> Type3Subset:
+def read_type3(font: Object, slot: int, slot_of: Callable[[Object], int]) -> Type3Subset:
     name, descriptor = read_descriptor(font)
     first, *names = font.Encoding.Differences.unparse(resolved=True).decode()[1:-1].split()
     if first != "0" or font.FirstChar != 0:
@@ -38,10 +39,8 @@ def read_type3(font: Object, slot: int, collector: Collector) -> Type3Subset:
     named = {kind: dict(entries.items()) for kind, entries in font.get("/Resources", {}).items()}
 
     # Nothing may fail from here on: whatever has a slot must be used.
-    glyphs = {code: (glyph, collector.slot(drawing), width) for code, (glyph, drawing, width) in used.items()}
-    resources = {
-        kind: {key: collector.slot(value) for key, value in each.items()} for kind, each in named.items()
-    }
+    glyphs = {code: (glyph, slot_of(drawing), width) for code, (glyph, drawing, width) in used.items()}
+    resources = {kind: {key: slot_of(value) for key, value in each.items()} for kind, each in named.items()}
     return Type3Subset(
         slot, name, descriptor, matrix, block, (left, bottom, right, top), glyphs, text, resources
     )
@@ -86,7 +85,7 @@ def unite_type3(united: Type3Subset, subset: Type3Subset) -> bool:
     return True
 
 
-def write_type3(writer: Writer, font: Type3Subset, name: bytes) -> bytes:
+def write_type3(writer: PdfWriter, font: Type3Subset, name: bytes) -> bytes:
     """Writes what the font's dictionary refers to, and returns that dictionary."""
     by_code = [font.glyphs.get(code, (_NOTDEF, 0, 0.0)) for code in range(max(font.glyphs) + 1)]
     resources = b"".join(

@@ -10,6 +10,8 @@ from pressrun.document.payload import Place
 
 
 class Destinations:
+    """The named destinations of one PDF."""
+
     def __init__(self, pdf: pikepdf.Pdf, pages: list[Object]) -> None:
         self._pages = pages
         self._page_indexes = {page.objgen: index for index, page in enumerate(pages)}

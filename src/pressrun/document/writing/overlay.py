@@ -5,10 +5,9 @@ import zlib
 from msgspec.structs import replace
 
 from pressrun.document import syntax
-from pressrun.document.backdrop import without_backdrop
-from pressrun.document.page_tree import MergedPage
-from pressrun.document.payload import Box, Frame, Link, Page, PlainObject
-from pressrun.document.writer import Writer
+from pressrun.document.payload import Box, Frame, Link, PayloadPage, PlainObject
+from pressrun.document.writing.page_tree import MergedPage
+from pressrun.document.writing.writer import PdfWriter
 
 Matrix = tuple[float, float, float, float, float, float]
 
@@ -17,7 +16,7 @@ _TURNS = {0: (1, 0), 90: (0, 1), 180: (-1, 0), 270: (0, -1)}
 
 
 def stamp(
-    writer: Writer, page: MergedPage, overlay: Page, drawing: list[PlainObject], numbers: list[int]
+    writer: PdfWriter, page: MergedPage, overlay: PayloadPage, drawing: list[PlainObject], numbers: list[int]
 ) -> list[Link]:
     """`drawing` is the overlay page's content streams. Returns its links, moved to where they now show."""
     matrix = _placement(overlay.frame, page.frame)
@@ -49,7 +48,13 @@ def _as_one_stream(
         zlib.decompress(each.stream or b"") if b"/FlateDecode" in each.body.syntax else each.stream or b""
         for each in streams
     ]
-    return b"/Filter/FlateDecode", zlib.compress(without_backdrop(b"\n".join(pieces), backdrop))
+    return b"/Filter/FlateDecode", zlib.compress(_without_backdrop(b"\n".join(pieces), backdrop))
+
+
+def _without_backdrop(content: bytes, spans: list[tuple[int, int]]) -> bytes:
+    for start, end in reversed(spans):
+        content = content[:start] + content[end:]
+    return content
 
 
 def _placement(overlay: Frame, page: Frame) -> Matrix:

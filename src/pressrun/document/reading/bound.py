@@ -4,13 +4,13 @@ import pikepdf
 from pikepdf import Array, Dictionary, Name, Object, String
 
 from pressrun.document import syntax
-from pressrun.document.catalog import read_catalog
-from pressrun.document.collector import Collector
-from pressrun.document.destinations import Destinations, by_id
-from pressrun.document.fonts.subsets import read_subset
-from pressrun.document.graphics_state import balance
-from pressrun.document.pages import read_page
 from pressrun.document.payload import Bookmark, Payload
+from pressrun.document.reading.catalog import read_catalog
+from pressrun.document.reading.collector import Collector
+from pressrun.document.reading.destinations import Destinations, by_id
+from pressrun.document.reading.graphics_state import balance
+from pressrun.document.reading.pages import read_page
+from pressrun.document.reading.subsets import read_subset
 
 
 def read_bound(pdf: pikepdf.Pdf, sources: list[Object]) -> Payload:
@@ -98,6 +98,6 @@ def _read_bookmarks(pdf: pikepdf.Pdf, destinations: Destinations, collector: Col
         for key in ("/Title", "/Dest", "/A", "/C", "/F"):
             if (value := item.get(key)) is not None:
                 kept[key] = value
-        bookmarks.append(Bookmark(level, collector.fragment(syntax.entries(kept))))
+        bookmarks.append(Bookmark(level, collector.slotted(syntax.entries(kept))))
         pending += [(item.get("/Next"), level), (item.get("/First"), level + 1)]
     return bookmarks

@@ -7,7 +7,7 @@ Both show in the content: it clips to the area inside the margins, then moves an
 import re
 
 from pressrun.document import syntax
-from pressrun.document.payload import Page, Place
+from pressrun.document.payload import PayloadPage, Place
 
 _DEVICE_SCALE = re.compile(rb"([\d.]+) 0 0 -")
 _CLIP = re.compile(rb"\nq\n[\d.]+ ([\d.]+) [\d.]+ [\d.]+ re\nW\* n\n")
@@ -16,7 +16,7 @@ _PAGE_AREA = re.compile(rb"\nq\n([\d.]+) ([\d.]+) [\d.]+ [\d.]+ re\nW\* n\nq\n([
 _POINTS_PER_PIXEL = 0.75
 
 
-def allow_for_margins(places: dict[str, Place], pages: list[Page], contents: list[bytes]) -> None:
+def allow_for_margins(places: dict[str, Place], pages: list[PayloadPage], contents: list[bytes]) -> None:
     """Where the content does not tell, a destination stays as it is: a little above its element."""
     if not places:
         return

@@ -26,9 +26,3 @@ def find_backdrop(page: Object, content: bytes) -> list[tuple[int, int]]:
         if is_opaque:
             spans.append(match.span("paint"))
     return spans
-
-
-def without_backdrop(content: bytes, spans: list[tuple[int, int]]) -> bytes:
-    for start, end in reversed(spans):
-        content = content[:start] + content[end:]
-    return content

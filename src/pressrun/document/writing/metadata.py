@@ -6,7 +6,7 @@ from xml.sax.saxutils import escape
 
 from pressrun.document import syntax
 from pressrun.document.parts import Metadata
-from pressrun.document.writer import Writer
+from pressrun.document.writing.writer import PdfWriter
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _XMP = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
@@ -26,13 +26,13 @@ _XMP = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <?xpacket end="r"?>"""
 
 
-def write_info(writer: Writer, metadata: Metadata) -> int:
+def write_info(writer: PdfWriter, metadata: Metadata) -> int:
     title, producer = syntax.text(metadata.title), syntax.text(metadata.producer)
     date = metadata.created.astimezone(UTC).strftime("(D:%Y%m%d%H%M%SZ)").encode()
     return writer.add(b"<</Title%b/Producer%b/CreationDate%b/ModDate%b>>" % (title, producer, date, date))
 
 
-def write_xmp(writer: Writer, metadata: Metadata) -> bytes:
+def write_xmp(writer: PdfWriter, metadata: Metadata) -> bytes:
     """Returns the catalog's entries for the metadata."""
     xmp = _XMP.format(
         title=_xml(metadata.title),

@@ -3,14 +3,16 @@
 from dataclasses import dataclass, field
 
 from pressrun.document import syntax
-from pressrun.document.payload import Frame, Page
-from pressrun.document.writer import Writer
+from pressrun.document.payload import Frame, PayloadPage
+from pressrun.document.writing.writer import PdfWriter
 
 _KIDS_PER_NODE = 32
 
 
 @dataclass(slots=True)
 class MergedPage:
+    """A page of the merged document, which an overlay and links may still change."""
+
     number: int
     # The position of the part that it belongs to.
     part: int
@@ -22,7 +24,7 @@ class MergedPage:
     annotations: list[int] = field(default_factory=list)
 
     @classmethod
-    def of(cls, page: Page, number: int, part: int, numbers: list[int]) -> "MergedPage":
+    def of(cls, page: PayloadPage, number: int, part: int, numbers: list[int]) -> "MergedPage":
         return cls(
             number,
             part,
@@ -54,7 +56,7 @@ class MergedPage:
         return b"<<%b>>" % body
 
 
-def write_page_tree(writer: Writer, pages: list[MergedPage]) -> int:
+def write_page_tree(writer: PdfWriter, pages: list[MergedPage]) -> int:
     """Writes a balanced tree, so that a reader finds any page at once. Returns its root."""
     span = 1
     while span * _KIDS_PER_NODE < len(pages):
@@ -62,7 +64,7 @@ def write_page_tree(writer: Writer, pages: list[MergedPage]) -> int:
     return _write_node(writer, pages, span, b"")
 
 
-def _write_node(writer: Writer, pages: list[MergedPage], pages_per_kid: int, parent: bytes) -> int:
+def _write_node(writer: PdfWriter, pages: list[MergedPage], pages_per_kid: int, parent: bytes) -> int:
     node = writer.reserve()
     if pages_per_kid == 1:
         kids = [page.number for page in pages]

@@ -14,7 +14,9 @@ _ROW = struct.Struct(">BQH")
 _IN_FILE, _IN_STREAM = 1, 2
 
 
-class Writer:
+class PdfWriter:
+    """Numbers objects and writes them to one PDF file."""
+
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._rows = [_ROW.pack(0, 0, 65535)]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from pressrun.document import syntax
-from pressrun.document.writer import Writer
+from pressrun.document.writing.writer import PdfWriter
 
 
 @dataclass(slots=True)
@@ -14,8 +14,10 @@ class _Item:
     children: list["_Item"] = field(default_factory=list)
 
 
-class Outline:
-    def __init__(self, writer: Writer) -> None:
+class BookmarkTree:
+    """Nests bookmarks by their level as they arrive, and writes them at the end."""
+
+    def __init__(self, writer: PdfWriter) -> None:
         self._writer = writer
         self._root = _Item(0, b"/Type/Outlines", writer.reserve())
         self._ancestors = [self._root]

@@ -5,8 +5,8 @@ from decimal import Decimal
 from pikepdf import Array, Dictionary, Object, Stream
 
 from pressrun.document import syntax
-from pressrun.document.collector import Collector
-from pressrun.document.payload import Box, Fragment, Frame, Page
+from pressrun.document.payload import Box, Frame, PayloadPage, SlottedSyntax
+from pressrun.document.reading.collector import Collector
 
 # Written anew by the merge, or part of something that is not kept: tags and article threads.
 _REPLACED = {"/Type", "/Parent", "/Contents", "/Resources", "/Annots", "/StructParents", "/Tabs", "/B"}
@@ -14,21 +14,21 @@ _REPLACED = {"/Type", "/Parent", "/Contents", "/Resources", "/Annots", "/StructP
 _LETTER = (0.0, 0.0, 612.0, 792.0)
 
 
-def read_page(page: Object, collector: Collector) -> Page:
+def read_page(page: Object, collector: Collector) -> PayloadPage:
     """Everything but the annotations."""
     others = page.copy()
     for key in _REPLACED.intersection(others.keys()):
         del others[key]
     resources = _copy(page.get("/Resources"))
-    xobjects = Fragment()
+    xobjects = SlottedSyntax()
     if "/XObject" in resources:
-        xobjects = collector.fragment(syntax.entries(_copy(resources["/XObject"])))
+        xobjects = collector.slotted(syntax.entries(_copy(resources["/XObject"])))
         del resources["/XObject"]
-    return Page(
+    return PayloadPage(
         frame=read_frame(page),
-        entries=collector.fragment(syntax.entries(others)),
+        entries=collector.slotted(syntax.entries(others)),
         contents=[collector.slot(stream) for stream in content_streams(page)],
-        resources=collector.fragment(syntax.entries(resources)),
+        resources=collector.slotted(syntax.entries(resources)),
         xobjects=xobjects,
     )
 

@@ -8,7 +8,7 @@ import pikepdf
 from pikepdf import Dictionary, Name, Object, Stream
 
 from pressrun.document import syntax
-from pressrun.document.payload import Fragment, PlainObject, Subset, Type3Subset
+from pressrun.document.payload import PlainObject, SlottedSyntax, Subset, Type3Subset
 
 # qpdf escapes every bracket inside a string. Strings are matched so that their text is not taken for a
 # reference.
@@ -20,6 +20,8 @@ SubsetReader = Callable[[Object, int, "Collector"], Subset | None]
 
 
 class Collector:
+    """Gives each object of one PDF a slot, and copies all that those objects reach."""
+
     def __init__(self, pdf: pikepdf.Pdf, pages: list[Object], read_subset: SubsetReader | None) -> None:
         self._pdf = pdf
         self._read_subset = read_subset
@@ -36,7 +38,7 @@ class Collector:
             target = self._pdf.make_indirect(target)
         return self._slot_of(target.objgen)
 
-    def fragment(self, written: bytes) -> Fragment:
+    def slotted(self, written: bytes) -> SlottedSyntax:
         """Takes syntax as qpdf writes it."""
         slots: list[int] = []
 
@@ -47,7 +49,9 @@ class Collector:
             return b"%d 0 R"
 
         written = written.replace(b"%", b"%%")
-        return Fragment(_STRING_OR_REFERENCE.sub(relocate, written) if b" R" in written else written, slots)
+        return SlottedSyntax(
+            _STRING_OR_REFERENCE.sub(relocate, written) if b" R" in written else written, slots
+        )
 
     def objects(self) -> list[PlainObject | Subset]:
         """All that was given a slot, and all that it reaches. Not recursive: chains can be long."""
@@ -77,13 +81,13 @@ class Collector:
             return self._collect_stream(slot, source)
         if not isinstance(source, Object):
             # pikepdf turns numbers, booleans and null into Python values.
-            return PlainObject(slot, Fragment(pikepdf.Array([source]).unparse()[1:-1]))
+            return PlainObject(slot, SlottedSyntax(pikepdf.Array([source]).unparse()[1:-1]))
         written = source.unparse(resolved=True)
         if not isinstance(source, Dictionary):
-            return PlainObject(slot, self.fragment(written))
+            return PlainObject(slot, self.slotted(written))
         kind = source.get("/Type")
         if kind in _LEFT_BEHIND:
-            return PlainObject(slot, Fragment(b"null"))
+            return PlainObject(slot, SlottedSyntax(b"null"))
         if self._read_subset and kind == Name.Font:
             subset = self._read_subset(source, slot, self)
             if subset:
@@ -91,7 +95,7 @@ class Collector:
         if b"/StructParent" in written:
             written = _untagged(source).unparse()
         is_unique = kind == Name.OCG or "/Rect" in source or "/FT" in source
-        return PlainObject(slot, self.fragment(written), shareable=not is_unique)
+        return PlainObject(slot, self.slotted(written), shareable=not is_unique)
 
     def _collect_stream(self, slot: int, source: Stream) -> PlainObject:
         dictionary = _untagged(source.stream_dict)
@@ -101,7 +105,7 @@ class Collector:
         if "/Filter" not in dictionary and len(data) > 100:
             data = zlib.compress(data)
             dictionary.Filter = Name.FlateDecode
-        return PlainObject(slot, self.fragment(syntax.entries(dictionary)), data)
+        return PlainObject(slot, self.slotted(syntax.entries(dictionary)), data)
 
 
 def _untagged(dictionary: Object) -> Object:

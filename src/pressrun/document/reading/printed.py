@@ -5,14 +5,14 @@ from urllib.parse import unquote
 import pikepdf
 from pikepdf import Name, Object
 
-from pressrun.document.backdrop import find_backdrop
-from pressrun.document.collector import Collector
-from pressrun.document.destinations import Destinations, by_id
-from pressrun.document.fonts.subsets import read_subset
-from pressrun.document.margins import allow_for_margins
-from pressrun.document.pages import read_box, read_page
 from pressrun.document.parts import LINK_PREFIX
 from pressrun.document.payload import Link, Payload
+from pressrun.document.reading.backdrop import find_backdrop
+from pressrun.document.reading.collector import Collector
+from pressrun.document.reading.destinations import Destinations, by_id
+from pressrun.document.reading.margins import allow_for_margins
+from pressrun.document.reading.pages import read_box, read_page
+from pressrun.document.reading.subsets import read_subset
 
 
 def read_printed(pdf: pikepdf.Pdf, sources: list[Object], contents: list[bytes]) -> Payload:

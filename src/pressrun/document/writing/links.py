@@ -1,16 +1,18 @@
 """Points each link at its target, once all the parts are known."""
 
 from pressrun.document import syntax
-from pressrun.document.page_tree import MergedPage
 from pressrun.document.parts import Part, place_id
 from pressrun.document.payload import Link, Place
-from pressrun.document.writer import Writer
+from pressrun.document.writing.page_tree import MergedPage
+from pressrun.document.writing.writer import PdfWriter
 
 # As in a browser, these lead to the top where nothing has them as its id.
 _TOP = ("", "top")
 
 
-class Links:
+class LinkResolver:
+    """Holds the links and destinations of every part until the last has arrived."""
+
     def __init__(self) -> None:
         self._titles: list[str] = []
         self._destinations_by_part: list[dict[str, bytes]] = []
@@ -41,7 +43,7 @@ class Links:
     def add(self, page: MergedPage, links: list[Link]) -> None:
         self._links += [(page, link) for link in links]
 
-    def write(self, writer: Writer) -> list[str]:
+    def write(self, writer: PdfWriter) -> list[str]:
         """Gives the pages their links. Returns a warning for each id that nothing has."""
         warnings: dict[str, None] = {}
         for page, link in self._links:

@@ -5,7 +5,7 @@ import warnings
 import pikepdf
 from pikepdf import Array, Object
 
-from pressrun.document.pages import content_streams
+from pressrun.document.reading.pages import content_streams
 
 
 def balance(pdf: pikepdf.Pdf, page: Object) -> None:

@@ -4,10 +4,10 @@ import struct
 
 from pikepdf import Name, Object
 
-from pressrun.document.collector import Collector
 from pressrun.document.fonts.truetype import read_truetype
 from pressrun.document.fonts.type3 import read_type3
 from pressrun.document.payload import Subset
+from pressrun.document.reading.collector import Collector
 
 # How a missing entry, a value of another type or a short table shows.
 _NOT_AS_EXPECTED = (
@@ -26,7 +26,7 @@ def read_subset(font: Object, slot: int, collector: Collector) -> Subset | None:
         if font.Subtype == Name.Type0:
             return read_truetype(font, slot)
         if font.Subtype == Name.Type3:
-            return read_type3(font, slot, collector)
+            return read_type3(font, slot, collector.slot)
     except _NOT_AS_EXPECTED:
         return None
     return None

@@ -1,0 +1,1 @@
+"""Takes a printed or bound-in PDF apart into a payload."""

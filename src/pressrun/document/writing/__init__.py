@@ -1,0 +1,1 @@
+"""Writes the merged PDF: its objects, pages, links, bookmarks, overlay and metadata."""
