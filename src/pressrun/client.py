@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from pressrun.errors import InvalidInput, NotFound
 from pressrun.exports.job import File, Job
-from pressrun.exports.options import Data, Files, Options, check_count, check_text, read_submission
+from pressrun.exports.options import check_count, check_options, check_text
 from pressrun.exports.services import Services
+from pressrun.exports.submission import Data, Files, read_submission
 from pressrun.models import (
     Done,
     Event,
@@ -23,10 +24,10 @@ from pressrun.models import (
     Status,
     StatusPage,
 )
+from pressrun.options import Options
 from pressrun.pipeline.plan import Submission
 from pressrun.reports.catalog import SAMPLES, describe_reports, find_report
 from pressrun.reports.data import DataFile
-from pressrun.runtime import open_services
 from pressrun.samples.combined import combined_data
 from pressrun.settings import Settings, load_settings
 
@@ -38,6 +39,7 @@ __all__ = [
     "File",
     "Job",
     "Merging",
+    "Options",
     "Preparing",
     "Press",
     "Queued",
@@ -55,6 +57,9 @@ async def connect(settings: Settings | None = None, *, private: bool = False) ->
 
     With `private`, a running `pressrun serve` is not used. Embedded exports end with the connection.
     """
+    # The worker and its PDF libraries are slow to import, and most callers never need them.
+    from pressrun.runtime import open_services
+
     async with open_services(settings or load_settings(), "private" if private else "join") as services:
         press = Press(services)
         try:
@@ -64,6 +69,8 @@ async def connect(settings: Settings | None = None, *, private: bool = False) ->
 
 
 class Press:
+    """A connection to a deployment, which starts exports and finds them again."""
+
     def __init__(self, services: Services) -> None:
         self.services = services
         self.settings = services.settings
@@ -75,19 +82,17 @@ class Press:
         data: Data,
         *,
         files: Files | None = None,
-        concurrency: int | None = None,
-        timeout: float | None = None,
-        retention: float | None = None,
-        reuse: bool = True,
-        reference: str | None = None,
-        split: bool = False,
         idempotency_key: str | None = None,
+        **options: Any,
     ) -> Job:
-        """Check the request, store it and return. `report` is a name or a folder's Path."""
-        options = Options(concurrency, timeout, retention, reuse, reference)
-        options.check(self.settings)
-        submission = await self._submission(report, data, files, split)
-        return await self._accept(submission, options, idempotency_key, by_name=isinstance(report, str))
+        """Check the request, store it and return.
+
+        `report` is a name or a folder's Path, and `options` are the fields of `Options`.
+        """
+        chosen = Options(**options)
+        check_options(chosen, self.settings)
+        submission = await self._submission(report, data, files, chosen)
+        return await self._accept(submission, idempotency_key, by_name=isinstance(report, str))
 
     async def start_combined(self, accounts: int | None = None, concurrency: int | None = None) -> Job:
         """The sample combined report, always printed afresh. By default 12 accounts, 4 at a time."""
@@ -96,11 +101,15 @@ class Press:
         concurrency = min(4, settings.combined_max_concurrency) if concurrency is None else concurrency
         check_count("accounts", accounts, settings.combined_max_sections)
         check_count("concurrency", concurrency, settings.combined_max_concurrency)
-        submission = await self._submission(
-            SAMPLES / "combined", await asyncio.to_thread(combined_data, accounts)
+        options = Options(
+            concurrency=concurrency,
+            timeout=settings.combined_timeout,
+            retention=settings.combined_retention,
+            reuse=False,
         )
-        options = Options(concurrency, settings.combined_timeout, settings.combined_retention, reuse=False)
-        return await self._accept(submission, options, None, by_name=False)
+        data = await asyncio.to_thread(combined_data, accounts)
+        submission = await self._submission(SAMPLES / "combined", data, None, options)
+        return await self._accept(submission, None, by_name=False)
 
     def get(self, export_id: str) -> Job:
         """An unknown id raises `NotFound` when the job is used."""
@@ -128,13 +137,15 @@ class Press:
 
     async def prepare(self, report: str | Path, data: Data, *, files: Files | None = None) -> int:
         """Start drawing the charts ahead of any export. Returns how many there are."""
-        return await self.services.intake.prepare(await self._submission(report, data, files))
+        return await self.services.intake.prepare(await self._submission(report, data, files, Options()))
 
     async def preview(
         self, report: str | Path, data: Data, section: int = 1, *, files: Files | None = None
     ) -> str:
         """Self-contained HTML of the export's section with that number, from 1."""
-        return await self.services.intake.preview(await self._submission(report, data, files), section)
+        return await self.services.intake.preview(
+            await self._submission(report, data, files, Options()), section
+        )
 
     async def close(self) -> None:
         # A loop that was left early closes its generator only later, which may be too late.
@@ -142,19 +153,17 @@ class Press:
             await job.cancel_if_tied()
 
     async def _submission(
-        self, report: str | Path, data: Data, files: Files | None = None, split: bool = False
+        self, report: str | Path, data: Data, files: Files | None, options: Options
     ) -> Submission:
         def read() -> Submission:
             folder = find_report(report, self.settings.reports)
             name = report if isinstance(report, str) else folder.name
-            return read_submission(name, folder, data, files, split, self.settings.max_body)
+            return read_submission(name, folder, data, files, options, self.settings.max_body)
 
         return await asyncio.to_thread(read)
 
-    async def _accept(
-        self, submission: Submission, options: Options, key: str | None, *, by_name: bool
-    ) -> Job:
-        attempt = await self.services.intake.accept(submission, options, key, by_name=by_name)
+    async def _accept(self, submission: Submission, key: str | None, *, by_name: bool) -> Job:
+        attempt = await self.services.intake.accept(submission, key, by_name=by_name)
         # A repeated request may find its export well under way.
         first = None if key else self.services.tracker.status_from(attempt)
         return Job(attempt.manifest.id, self.services, self._tied, first)

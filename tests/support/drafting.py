@@ -4,6 +4,7 @@ import uuid
 from dataclasses import replace
 from pathlib import Path
 
+from pressrun.options import Options
 from pressrun.pipeline.context import AttemptContext, load_inputs
 from pressrun.pipeline.plan import Submission, plan_export
 from pressrun.pipeline.render import RenderedSection, render_sections
@@ -14,7 +15,9 @@ from pressrun.settings import Settings
 def accept(folder: Path, data=None, *, files=None, split=False, **limits) -> AttemptContext:
     """`data` may be the bytes of a JSON file. The store lies beside the report's folder."""
     content = data if isinstance(data, bytes) else encode_json(data or {})
-    submission = Submission(folder.name, folder, DataFile("data.json", content), files or {}, split)
+    submission = Submission(
+        folder.name, folder, DataFile("data.json", content), files or {}, Options(split=split)
+    )
     store, export_id = str(folder.with_name("drafting-store")), str(uuid.uuid4())
     limits = replace(Settings().limits, **limits)
     return AttemptContext(

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 from fastapi import Request
-from pydantic import ConfigDict, ValidationError
+from pydantic import ConfigDict, Field, ValidationError, create_model
 from starlette.datastructures import UploadFile
 from starlette.types import Message
 
@@ -15,6 +15,7 @@ from pressrun.api.problems import describe_faults
 from pressrun.client import DataFile
 from pressrun.errors import InvalidInput, TooLarge
 from pressrun.models import CamelModel
+from pressrun.options import OPTIONS
 
 _MOST_FILES = 5000
 _LARGEST_FIELDS = 64 * 1024
@@ -24,14 +25,10 @@ class Fields(CamelModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class ExportFields(Fields):
-    report: str
-    concurrency: int | None = None
-    timeout: float | None = None
-    retention: float | None = None
-    reuse: bool = True
-    reference: str | None = None
-    split: bool = False
+_OPTION_FIELDS: dict[str, Any] = {
+    option.name: (option.kind, Field(option.default, description=option.meaning)) for option in OPTIONS
+}
+ExportFields = create_model("ExportFields", __base__=Fields, report=(str, ...), **_OPTION_FIELDS)
 
 
 class CancelFields(Fields):

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from pressrun.cli.arguments import Output, Report, folder_or_name
+from pressrun.cli.arguments import Output, Report, folder_or_name, with_export_options
 from pressrun.errors import InvalidInput
 
 
@@ -26,19 +26,17 @@ def demo(
     asyncio.run(_export(SAMPLES / "combined", combined_data(accounts), output, reuse=False))
 
 
+@with_export_options
 def export(
     report: Report,
     data: Annotated[
         Path, typer.Argument(metavar="DATA", help="A JSON, CSV, TSV or XLSX file, or - to read it.")
     ],
     output: Output = None,
-    concurrency: Annotated[int | None, typer.Option(help="How many sections to print at once.")] = None,
-    timeout: Annotated[float | None, typer.Option(help="Give up after this many seconds.")] = None,
     files: Annotated[
         Path | None, typer.Option(help="A folder whose files templates see as files/NAME.")
     ] = None,
-    no_reuse: Annotated[bool, typer.Option("--no-reuse", help="Take nothing from other exports.")] = False,
-    split: Annotated[bool, typer.Option("--split", help="A ZIP with one PDF for each item.")] = False,
+    **options: Any,
 ) -> None:
     """Export a report with your data. Ctrl-C cancels it."""
     from pressrun.client import DataFile
@@ -46,8 +44,7 @@ def export(
     if output and output.is_file() and data.is_file() and output.samefile(data):
         raise InvalidInput(f"{output} is the data itself: choose another output")
     source = DataFile("standard input", sys.stdin.buffer.read()) if data == Path("-") else data
-    options = {"concurrency": concurrency, "timeout": timeout, "files": files, "split": split}
-    asyncio.run(_export(folder_or_name(report), source, output, reuse=not no_reuse, **options))
+    asyncio.run(_export(folder_or_name(report), source, output, files=files, **options))
 
 
 async def _export(report: Path | str, data: Any, output: Path | None, **options: Any) -> None:

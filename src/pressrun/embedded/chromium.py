@@ -23,7 +23,7 @@ _BROWSER_PLACES = (
     "/opt/google/chrome/chrome",
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-    "/Applications/Microsoft ActivityInterceptor.app/Contents/MacOS/Microsoft ActivityInterceptor",
+    "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
     "~/Applications/Chromium.app/Contents/MacOS/Chromium",
     "~/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )

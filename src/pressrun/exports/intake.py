@@ -5,13 +5,15 @@ import logging
 import time
 import uuid
 from collections.abc import Awaitable, Callable
+from dataclasses import asdict
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 from pressrun import metrics
 from pressrun.batches import AttemptKey
 from pressrun.errors import Conflict, InvalidInput, ReportError, Unavailable
-from pressrun.exports.options import Options, check_text, fingerprint
+from pressrun.exports.options import check_text, with_defaults
+from pressrun.exports.submission import fingerprint
 from pressrun.pipeline.plan import Submission, plan_draft, plan_export, plan_retry
 from pressrun.pipeline.render import preview_section
 from pressrun.pipeline.steps import StepRunner
@@ -39,12 +41,10 @@ class Intake:
         self._preflight = preflight
         self._previews: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def accept(
-        self, submission: Submission, options: Options, key: str | None, *, by_name: bool
-    ) -> Attempt:
+    async def accept(self, submission: Submission, key: str | None, *, by_name: bool) -> Attempt:
         check_text("the idempotency key", key)
         export_id = str(uuid.uuid5(_KEY_NAMESPACE, key) if key else uuid.uuid4())
-        mark = await asyncio.to_thread(fingerprint, submission, options) if key else ""
+        mark = await asyncio.to_thread(fingerprint, submission) if key else ""
         if key and (earlier := await self._repeat(export_id, mark)):
             return earlier
         await self._preflight()
@@ -55,14 +55,9 @@ class Intake:
             report=submission.name,
             folder=None if by_name else str(submission.folder),
             data_name=submission.data.name,
-            concurrency=options.concurrency or min(settings.concurrency, settings.max_concurrency),
-            timeout=options.timeout or min(settings.timeout, settings.max_timeout),
-            retention=options.retention or min(settings.retention, settings.max_retention),
-            reuse=options.reuse,
-            split=submission.split,
-            reference=options.reference,
             fingerprint=mark,
             created_at=time.time(),
+            **asdict(with_defaults(submission.options, settings)),
         )
         attempt = await self._begin(export_id, 1, request, summary) or await self._repeat(export_id, mark)
         if attempt is None:

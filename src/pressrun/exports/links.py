@@ -1,4 +1,4 @@
-"""LinkSigner to an export. They are signed as they are sent, and never stored."""
+"""Links to an export. They are signed as they are sent, and never stored."""
 
 import hashlib
 from math import ceil

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
 from pressrun.limits import Limits
+from pressrun.options import Options
 from pressrun.pipeline.context import store_at
 from pressrun.reports.data import DataFile, read_data
 from pressrun.reports.plan import Plan
@@ -23,11 +24,13 @@ _DRAFT_SECONDS = 600
 
 @dataclass(frozen=True)
 class Submission:
+    """All that a caller sent to start an export."""
+
     name: str
     folder: Path
     data: DataFile
     files: Mapping[str, bytes]
-    split: bool = False
+    options: Options = field(default_factory=Options)
 
 
 def plan_export(store: str, export_id: str, submission: Submission, limits: Limits) -> PlanSummary:
@@ -66,7 +69,7 @@ def _plan_submission(submission: Submission, limits: Limits) -> tuple[PlanSummar
         Snapshot.of_folder(submission.folder),
         submission.data,
         files,
-        submission.split,
+        submission.options.split,
         limits,
     )
 

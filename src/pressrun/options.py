@@ -1,0 +1,32 @@
+"""The options of an export. JSON, forms, Python and the command line all take them from this one class."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
+
+
+def _option(default: Any, meaning: str) -> Any:
+    return field(default=default, metadata={"meaning": meaning})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What a caller may choose for one export. `store.formats.Request` keeps each under the same name."""
+
+    concurrency: int | None = _option(None, "How many sections to print at once.")
+    timeout: float | None = _option(None, "Give up after this many seconds.")
+    retention: float | None = _option(None, "How many seconds to keep the export after its end.")
+    reuse: bool = _option(True, "Share charts and printed sections with other exports.")
+    reference: str | None = _option(None, "Your own name for the export.")
+    split: bool = _option(False, "A ZIP with one PDF for each item.")
+
+
+class Option(NamedTuple):
+    """One field of `Options`, for the ways in that are built from it."""
+
+    name: str
+    kind: Any
+    default: Any
+    meaning: str
+
+
+OPTIONS = [Option(each.name, each.type, each.default, each.metadata["meaning"]) for each in fields(Options)]
