@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Limits:
+    """The part of the settings that a child process needs."""
+
     json_depth: int
     sections: int
     section_bytes: int

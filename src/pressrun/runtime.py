@@ -11,7 +11,6 @@ from pressrun.engines.opening import open_engine
 from pressrun.errors import PressrunError
 from pressrun.exports.retention import Sweeper
 from pressrun.exports.services import Services
-from pressrun.pipeline.draw import warm_up_charts
 from pressrun.pipeline.steps import StepRunner
 from pressrun.settings import Settings
 from pressrun.store.formats import Manifest
@@ -35,7 +34,7 @@ async def open_services(
         stack.push_async_callback(steps.close)
         stack.push_async_callback(engine.close)
         if embedding != "join":
-            await steps.pool.warm_up(settings.cores if queues or embedding == "private" else 1)
+            await steps.warm_up(settings.cores if queues or embedding == "private" else 1)
         temporal = await stack.enter_async_context(
             open_temporal(settings, embedding, for_worker=bool(queues))
         )
@@ -48,6 +47,7 @@ async def open_services(
         if private:
             await stack.enter_async_context(_one_off_life(services))
         elif queues:
+            steps.keep_spares()
             stack.callback(asyncio.create_task(_warm_up(steps, engine, queues)).cancel)
         yield services
 
@@ -57,7 +57,7 @@ async def _warm_up(steps: StepRunner, engine: Engine, queues: Collection[Queue])
         if Queue.PRINTING in queues:
             await engine.version()
         if Queue.CHARTS in queues:
-            await warm_up_charts(steps)
+            await steps.warm_up_charts()
     except PressrunError as error:
         log.warning("%s", error)
 

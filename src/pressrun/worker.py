@@ -42,6 +42,8 @@ async def run_workers(
     settings, ledger = steps.settings, Ledger(steps.store)
     async with AsyncExitStack() as stack:
         workers, stages = [], StageActivities(steps, engine)
+        # One export can hold this many slots, for as long as its sections hang.
+        one_export = settings.max_concurrency
 
         def serve(queue: Queue, slots: int, *activities: Callable[..., Any]) -> None:
             workers.append(_worker(temporal, ledger, drain, queue, slots, activities))
@@ -54,11 +56,14 @@ async def run_workers(
             serve(Queue.WORKFLOWS, _RECORD_SLOTS, publish.write_record, publish.clean_up, publish.sweep)
             stack.callback(asyncio.create_task(keep_scheduled(temporal, settings.cleanup_interval)).cancel)
         if Queue.CHARTS in queues:
-            serve(Queue.CHARTS, settings.cores * 2, stages.draw_charts)
+            serve(Queue.CHARTS, one_export + settings.cores, stages.draw_charts)
         if Queue.PRINTING in queues:
             printing = stages.print_sections, stages.print_contents, stages.merge_documents
             serve(
-                Queue.PRINTING, settings.print_slots or settings.cores * 8, *printing, stages.pack_documents
+                Queue.PRINTING,
+                settings.print_slots or one_export + settings.cores * 4,
+                *printing,
+                stages.pack_documents,
             )
         if Queue.NOTIFICATIONS in queues:
             http = await stack.enter_async_context(httpx.AsyncClient(timeout=None))

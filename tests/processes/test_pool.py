@@ -29,21 +29,23 @@ async def test_a_child_is_kept_between_calls_and_after_an_error(pool):
     assert await pool.call(os.getpid) == child != os.getpid()
 
 
-async def test_a_time_limit_kills_the_child(pool):
+async def test_the_time_limit_kills_native_code_and_spares_a_wait(pool):
     child = await pool.call(os.getpid)
 
+    await pool.call(time.sleep, 0.3, cpu_seconds=0.1)
     with pytest.raises(TimeoutError):
-        await pool.call(time.sleep, 3600, timeout=0.05)
+        await pool.call(sum, range(10**15), cpu_seconds=0.1)
 
     await until(lambda: not psutil.pid_exists(child), "the child to end")
     assert await pool.call(abs, -1) == 1
 
 
-async def test_a_long_call_does_not_hold_up_short_ones(pool):
+async def test_a_spare_is_started_while_every_child_is_busy(pool):
+    pool.keep_a_spare(os.getpid)
     endless = asyncio.create_task(pool.call(time.sleep, 3600))
-    await asyncio.sleep(0)
 
-    assert await pool.call(abs, -1) == 1
+    await until(lambda: pool._idle, "a spare")
+
     assert endless.cancel()
 
 

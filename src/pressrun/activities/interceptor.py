@@ -1,4 +1,4 @@
-"""The edge of every activity: heartbeats, its own time limit, and the one place where errors are classed."""
+"""Around every activity: heartbeats, its own time limit, and the one place where errors are classed."""
 
 import asyncio
 import logging
@@ -14,6 +14,7 @@ from pressrun.activities.stale import tidy_if_stale
 from pressrun.batches import AttemptKey, Batch
 from pressrun.errors import Crashed, PressrunError, Unavailable
 from pressrun.logs import about_export
+from pressrun.pipeline.steps import WorkCrashed
 from pressrun.store.ledger import Ledger
 from pressrun.workflows import calls
 from pressrun.workflows.export import ExportWorkflow
@@ -24,12 +25,14 @@ log = logging.getLogger(__name__)
 # A cancel reaches an activity only in the answer to a heartbeat.
 HEARTBEAT_SECONDS = 0.5
 _MOST_CRASHES = 4
-_LONGEST_REASON = 1500
+_LONGEST_REASON = 5000
 # These write an outcome that is already decided, so no error may end them.
 _NEVER_GIVE_UP = (calls.WRITE_RECORD.name, calls.CLEAN_UP.name)
 
 
 class ActivityInterceptor(Interceptor):
+    """Wraps every activity of a worker."""
+
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
 
@@ -87,9 +90,11 @@ async def _classify(error: Exception, crashes: dict[str, int]) -> ApplicationErr
         await _tell_workflow(message)
         return _failure(message, kind)
     if isinstance(error, Crashed) or not isinstance(error, PressrunError):
-        crashes[message] = crashes.get(message, 0) + 1
+        # Not by the message, which may differ every time.
+        work = error.work if isinstance(error, WorkCrashed) else ""
+        crashes[work] = crashes.get(work, 0) + 1
         activity.heartbeat(crashes)
-        if crashes[message] < _MOST_CRASHES:
+        if crashes[work] < _MOST_CRASHES:
             return _failure(message, kind)
         message = f"{message} (tried {_MOST_CRASHES} times)"
     return _failure(message, kind, final=True)

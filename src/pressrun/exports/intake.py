@@ -50,7 +50,7 @@ class Intake:
         await self._preflight()
         settings = self._settings
         arguments = settings.store_location, export_id, submission, settings.limits
-        summary = await self._plan(self._steps.render(FILE, plan_export, *arguments))
+        summary = await self._plan(self._steps.accept(plan_export, *arguments))
         request = Request(
             report=submission.name,
             folder=None if by_name else str(submission.folder),
@@ -75,7 +75,7 @@ class Intake:
             # Another machine may not have the folder, and then the earlier attempt's copy serves.
             folder = Path(request.folder) if Path(request.folder, FILE).is_file() else None
         arguments = settings.store_location, earlier, folder, settings.limits
-        summary = await self._plan(self._steps.render(FILE, plan_retry, *arguments))
+        summary = await self._plan(self._steps.accept(plan_retry, *arguments))
         await asyncio.to_thread(self._ledger.current, earlier.id)  # It may have expired meanwhile.
         attempt = await self._begin(earlier.id, earlier.attempt + 1, request, summary)
         if attempt is None:
@@ -102,7 +102,7 @@ class Intake:
 
     async def _draft(self, submission: Submission) -> tuple[AttemptKey, PlanSummary]:
         arguments = self._settings.store_location, submission, self._settings.limits
-        draft_id, summary = await self._steps.render(FILE, plan_draft, *arguments)
+        draft_id, summary = await self._steps.accept(plan_draft, *arguments)
         return AttemptKey(draft_id, 0, summary.plan, reuse=True), summary
 
     async def _plan(self, planning: Awaitable[PlanSummary]) -> PlanSummary:

@@ -6,7 +6,7 @@ from math import ceil
 from pressrun.batches import Batch
 from pressrun.concurrency import map_bounded
 from pressrun.engines.base import Engine
-from pressrun.errors import ReportError
+from pressrun.errors import ReportError, TooLarge
 from pressrun.pipeline.context import AttemptContext
 from pressrun.pipeline.merge import CacheEntryGone, merge_document
 from pressrun.pipeline.outputs import AssembledDocument, contents_outputs, document_outputs, section_outputs
@@ -80,7 +80,7 @@ class DocumentAssembler:
         self._document = document
         self._places = plan.documents[document].sections
         self.contents = [place for place in self._places if plan.sections[place].contents]
-        self.printer = Printer(steps, engine, context)
+        self.printer = Printer(steps, engine, context, plan)
         self.printed = printed
 
     async def print_contents(self) -> None:
@@ -120,18 +120,15 @@ class DocumentAssembler:
     async def _merge(self, concurrency: int) -> AssembledDocument:
         sheets = await self._print_overlay(concurrency)
         overlays = [(printed.key, pages) for printed, pages in sheets]
-        merged = await self._steps.pool.call(
-            merge_document, self._context, self._document, self.printed, overlays
-        )
         everything = [*(self.printed[place] for place in self._places), *(printed for printed, _ in sheets)]
-        return AssembledDocument(
-            merged.result,
-            [
-                *self._plan.warnings,
-                *(w for printed in everything for w in printed.warnings),
-                *merged.warnings,
-            ],
-        )
+        warnings = [*self._plan.warnings, *(warning for each in everything for warning in each.warnings)]
+        self._plan.refuse_if_strict(warnings)
+        arguments = self._context, self._document, self.printed, overlays
+        try:
+            merged = await self._steps.run(self._context.export_id, merge_document, *arguments)
+        except TooLarge as error:
+            raise ReportError(f"the merge: {error}; raise that, or split the export") from None
+        return AssembledDocument(merged.result, warnings + merged.warnings)
 
     async def _print_overlay(self, concurrency: int) -> list[tuple[PrintedSection, list[int]]]:
         async def print_chunk(chunk: list[OverlayPage]) -> list[tuple[PrintedSection, list[int]]]:
@@ -148,7 +145,9 @@ class DocumentAssembler:
                 )
             return [(sheet, covered) for sheet, (_, covered) in zip(sheets, rendered, strict=True)]
 
-        pages, total = await self._steps.pool.call(plan_overlay, self._context, self._document, self.printed)
+        pages, total = await self._steps.run(
+            self._context.export_id, plan_overlay, self._context, self._document, self.printed
+        )
         chunks = await map_bounded(print_chunk, _chunks(pages), concurrency)
         return [sheet for chunk in chunks for sheet in chunk]
 

@@ -21,7 +21,7 @@ async def pack_documents(steps: StepRunner, attempt: AttemptKey) -> Result:
     documents = range(len((await steps.plan(attempt)).documents))
     assembled = await document_outputs(steps.store, attempt).read(documents)
     pdfs = [assembled[document].result for document in documents]
-    return await steps.pool.call(write_zip, steps.context(attempt), pdfs)
+    return await steps.run(attempt.export_id, write_zip, steps.context(attempt), pdfs)
 
 
 def write_zip(context: AttemptContext, pdfs: Sequence[Result]) -> Result:

@@ -39,8 +39,3 @@ def obtain_chart(context: AttemptContext, place: int, name: str) -> tuple[str, b
         cache.will_write([key])
         entry = cache.write(key, svg.encode(), b"", purpose)
     return entry.payload.decode(), entry.maker == cache.maker(purpose)
-
-
-async def warm_up_charts(steps: StepRunner) -> None:
-    """The first chart in a process takes as long as twenty others."""
-    await steps.draw("a first chart", draw_chart, {"mark": "point"}, [], "en-US")

@@ -33,7 +33,8 @@ def merge_document(
     overlays: list[tuple[str, list[int]]],
 ) -> AssembledDocument:
     layout, cache = layout_of(context, document, printed), context.cache()
-    described = load_inputs(context).plan.documents[document]
+    plan = load_inputs(context).plan
+    described = plan.documents[document]
     payloads = _payloads(cache, (placed.printed.key for placed in layout.placements))
     parts = (
         Part(
@@ -53,6 +54,7 @@ def merge_document(
         merged = merge(parts, sheets, metadata, target)
         if merged.pages != layout.pages:
             raise CacheEntryGone(f"the merged PDF has {merged.pages} pages where {layout.pages} were printed")
+        plan.refuse_if_strict(merged.warnings)
         result = save_result(
             store_at(context.store), context.export_id, context.attempt, target, merged.pages
         )

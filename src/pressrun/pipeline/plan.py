@@ -79,6 +79,7 @@ def _plan(
 ) -> tuple[PlanSummary, list[bytes]]:
     values, warnings = read_data(data, snapshot, limits.json_depth)
     plan, blobs = make_plan(name, snapshot, values, files, split, limits)
+    plan.refuse_if_strict(warnings)
     encoded = msgspec.json.encode(msgspec.structs.replace(plan, warnings=warnings))
     summary = PlanSummary(
         plan=digest(encoded),

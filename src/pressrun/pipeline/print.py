@@ -11,21 +11,23 @@ from pressrun.concurrency import map_bounded, write_in_thread
 from pressrun.document.examine import examine, examine_bound
 from pressrun.document.parts import Examined
 from pressrun.engines.base import Engine
-from pressrun.errors import Crashed, ReportError
+from pressrun.errors import Crashed, ReportError, TooLarge
 from pressrun.pipeline.context import AttemptContext
 from pressrun.pipeline.outputs import section_outputs
 from pressrun.pipeline.render import RenderedSection, render_sections
-from pressrun.pipeline.steps import StepRunner
+from pressrun.pipeline.steps import StepRunner, StepTooSlow, WorkCrashed
 from pressrun.progress import Tally
 from pressrun.reports.layout import PrintedSection
+from pressrun.reports.plan import Plan
 from pressrun.store.cache import Entry
 
 _LOOKUPS_AT_ONCE = 4
 
 
 async def print_sections(steps: StepRunner, engine: Engine, batch: Batch) -> Tally:
-    places = (await steps.plan(batch.attempt)).body[batch.start : batch.stop]
-    printer = Printer(steps, engine, steps.context(batch.attempt))
+    plan = await steps.plan(batch.attempt)
+    places = plan.body[batch.start : batch.stop]
+    printer = Printer(steps, engine, steps.context(batch.attempt), plan)
     printed = await printer.print_sections(places)
     await section_outputs(steps.store, batch.attempt).write(batch.start, list(printed.values()))
     return Tally(made=len(printer.made), reused=len(places) - len(printer.made))
@@ -44,10 +46,11 @@ class _Facts(msgspec.Struct, frozen=True):
 class Printer:
     """Gets rendered sections printed for one attempt."""
 
-    def __init__(self, steps: StepRunner, engine: Engine, context: AttemptContext) -> None:
+    def __init__(self, steps: StepRunner, engine: Engine, context: AttemptContext, plan: Plan) -> None:
         self._steps = steps
         self._engine = engine
         self._context = context
+        self._plan = plan
         self._cache = context.cache()
         # The keys of what this attempt printed, in this try or an earlier one, with what each was for.
         self.made: set[tuple[str, str]] = set()
@@ -55,10 +58,8 @@ class Printer:
     async def print_sections(self, places: Sequence[int]) -> dict[int, PrintedSection]:
         printed: list[PrintedSection] = []
         while remaining := places[len(printed) :]:
-            version = await self._engine.version()
-            label = f"section {remaining[0] + 1}"
-            rendered = await self._steps.render(label, render_sections, self._context, version, remaining)
-            printed += await self.print(rendered)
+            printed += await self.print(await self._render(remaining))
+        self._plan.refuse_if_strict(warning for section in printed for warning in section.warnings)
         return dict(zip(places, printed, strict=True))
 
     async def print(self, sections: Sequence[RenderedSection]) -> list[PrintedSection]:
@@ -71,6 +72,16 @@ class Printer:
             if section.key not in known:
                 known[section.key] = await self._print(section)
         return [_described(section, known[section.key]) for section in sections]
+
+    async def _render(self, places: Sequence[int]) -> list[RenderedSection]:
+        label, version = self._plan.sections[places[0]].label, await self._engine.version()
+        try:
+            return await self._steps.render(label, render_sections, self._context, version, places)
+        except (WorkCrashed, StepTooSlow):
+            if len(places) == 1:
+                raise
+        # Any of them may have done it. Alone, the first is either cleared or named.
+        return await self._render(places[:1])
 
     async def _look_up(self, section: RenderedSection) -> _Facts | None:
         entry = await asyncio.to_thread(self._cache.reusable, section.key)
@@ -85,19 +96,21 @@ class Printer:
         return facts if facts.reusable or self._cache.made_here(entry) else None
 
     async def _print(self, section: RenderedSection) -> _Facts:
-        pool, memory = self._steps.pool, self._steps.settings.max_memory
+        steps, export_id = self._steps, self._context.export_id
         try:
             if section.bound:
                 name, pdf = section.bound
-                examined = await pool.call(examine_bound, pdf, name, memory=memory)
+                examined = await steps.run(export_id, examine_bound, pdf, name)
                 facts = _facts(examined)
             else:
                 with metrics.ENGINE_SECONDS.labels(self._engine.name).time():
-                    printout = await self._engine.print(section.prepared.page, self._context.export_id)
-                examined = await pool.call(examine, printout.pdf)
+                    printout = await self._engine.print(section.prepared.page, export_id)
+                examined = await steps.run(export_id, examine, printout.pdf)
                 facts = _facts(examined, printout.warnings, printout.reusable)
-        except (ReportError, Crashed) as error:
-            raise type(error)(f"{section.label}: {error}") from None
+        except (ReportError, TooLarge) as error:
+            raise ReportError(f"{section.label}: {error}") from None
+        except Crashed as error:
+            raise WorkCrashed(f"{section.label}: {error}", section.purpose) from None
         encoded = msgspec.msgpack.encode(facts)
         await write_in_thread(self._cache.write, section.key, examined.payload, encoded, section.purpose)
         self.made.add((section.key, section.purpose))

@@ -3,6 +3,7 @@
 import importlib
 import pickle
 import resource
+import signal
 import socket
 import struct
 import sys
@@ -38,10 +39,20 @@ def _memory_limit(limit: int | None) -> Iterator[None]:
         resource.setrlimit(resource.RLIMIT_DATA, before)
 
 
+@contextmanager
+def _cpu_limit(seconds: float | None) -> Iterator[None]:
+    """SIGPROF has no handler here, so it ends the process even inside native code."""
+    signal.setitimer(signal.ITIMER_PROF, seconds or 0)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
 def _answer(request: bytes) -> tuple[object, Exception | None]:
     try:
-        function, arguments, memory = pickle.loads(request)
-        with _memory_limit(memory):
+        function, arguments, cpu_seconds, memory = pickle.loads(request)
+        with _cpu_limit(cpu_seconds), _memory_limit(memory):
             return function(*arguments), None
     except PressrunError as error:
         return None, error.with_traceback(None)

@@ -2,23 +2,23 @@
 
 import asyncio
 import pickle
+import signal
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TypeVar, TypeVarTuple
 
-from pressrun.errors import Crashed
+from pressrun.errors import Crashed, PressrunError
 from pressrun.processes.child import LENGTH, frame
 from pressrun.processes.tether import Tethered
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
 
-# A call that takes longer stops counting against the pool's size, so that a long merge or an endless
-# template does not hold up the short calls of other exports.
-_LONG_CALL_SECONDS = 1.0
 _BLOATED_BYTES = 350 * 2**20
 _IDLE_SECONDS_IF_BLOATED = 2.0
 _IDLE_SECONDS_IF_EXTRA = 30.0
+_BUSY_SECONDS_BEFORE_A_SPARE = 0.5
 
 
 class _Child:
@@ -38,17 +38,29 @@ class _Child:
             (length,) = LENGTH.unpack(await self.reader.readexactly(LENGTH.size))
             result, error, self.resident_bytes = pickle.loads(await self.reader.readexactly(length))
         except (asyncio.IncompleteReadError, ConnectionError):
+            if await self._ended_by(signal.SIGPROF):
+                raise TimeoutError from None
             cause = self.process.last_output().rpartition("\n")[2] or "perhaps it ran out of memory"
             raise Crashed(f"a child process died: {cause}") from None
         return result, error
 
+    async def _ended_by(self, number: signal.Signals) -> bool:
+        # Its socket closes a moment before its exit status can be read.
+        for _ in range(100):
+            if self.process.exit_status is not None:
+                break
+            await asyncio.sleep(0.01)
+        return self.process.exit_status == -number
+
 
 class Pool:
+    """Child processes, kept between calls. Callers bound how many calls run at once."""
+
     def __init__(self, size: int, preload: Sequence[str] = ()) -> None:
         self._size = size
         self._preload = preload
-        self._short_calls = asyncio.Semaphore(size)
-        self._all_calls = asyncio.Semaphore(size * 4)
+        self._warm_spare: Callable[[], object] | None = None
+        self._adding_spare: asyncio.Task[None] | None = None
         self._children: set[_Child] = set()
         self._idle: list[_Child] = []
 
@@ -57,44 +69,52 @@ class Pool:
         while len(self._children) < min(count, self._size):
             self._idle.append(await self._spawn())
 
+    def keep_a_spare(self, warm: Callable[[], object]) -> None:
+        """From now on, start one more child whenever all stay busy, so that no export waits for that."""
+        self._warm_spare = warm
+
     async def call(
         self,
         function: Callable[[*Arguments], Result],
         *arguments: *Arguments,
-        timeout: float | None = None,
+        cpu_seconds: float | None = None,
         memory: int | None = None,
     ) -> Result:
-        """Raises TimeoutError after `timeout` seconds of work, not counting the wait for a child."""
-        async with self._all_calls:
-            await self._short_calls.acquire()
-            loop = asyncio.get_running_loop()
-            turn = loop.create_future()
-            turn.add_done_callback(lambda _: self._short_calls.release())
-            turning_long = loop.call_later(_LONG_CALL_SECONDS, turn.cancel)
-            try:
-                result, error = await self._ask((function, arguments, memory), timeout)
-            finally:
-                turning_long.cancel()
-                turn.cancel()
+        """Raises TimeoutError past `cpu_seconds`, in which a wait for the store does not count."""
+        result, error = await self._ask(await self._take(), (function, arguments, cpu_seconds, memory))
         if error:
             raise error
         return result  # type: ignore[return-value]
 
     async def close(self) -> None:
+        if self._adding_spare:
+            self._adding_spare.cancel()
+            await asyncio.wait([self._adding_spare])
         children = list(self._children)
         for child in children:
             self._retire(child)
         await asyncio.gather(*(child.process.stop() for child in children))
 
-    async def _ask(self, request: object, timeout: float | None) -> tuple[object, Exception | None]:
+    async def _take(self) -> _Child:
         while self._idle and not self._idle[-1].process.running:
             self._retire(self._idle[-1])
         child = self._idle.pop() if self._idle else await self._spawn()
         if child.retirement:
             child.retirement.cancel()
+        if self._warm_spare and not self._idle and (not self._adding_spare or self._adding_spare.done()):
+            self._adding_spare = asyncio.create_task(self._add_spare(self._warm_spare))
+        return child
+
+    async def _add_spare(self, warm: Callable[[], object]) -> None:
+        await asyncio.sleep(_BUSY_SECONDS_BEFORE_A_SPARE)
+        if not self._idle:
+            # The next real call meets the same fault, and reports it.
+            with suppress(PressrunError):
+                await self._ask(await self._spawn(), (warm, (), None, None))
+
+    async def _ask(self, child: _Child, request: object) -> tuple[object, Exception | None]:
         try:
-            async with asyncio.timeout(timeout):
-                answer = await child.ask(request)
+            answer = await child.ask(request)
         except BaseException:
             self._retire(child)
             raise
@@ -117,7 +137,7 @@ class Pool:
             child.retirement = later(_IDLE_SECONDS_IF_EXTRA, self._retire_if_extra, child)
 
     def _retire_if_extra(self, child: _Child) -> None:
-        if len(self._children) > self._size:
+        if len(self._children) > self._size and len(self._idle) > 1:
             self._retire(child)
 
     def _retire(self, child: _Child) -> None:

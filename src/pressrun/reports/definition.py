@@ -14,6 +14,8 @@ FILE = "report.toml"
 
 
 class ChartRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One of a section's `charts`."""
+
     spec: str
     data: str
 
@@ -44,6 +46,8 @@ class SectionRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Definition(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A whole `report.toml`."""
+
     sections: Annotated[list[SectionRule], msgspec.Meta(min_length=1)] = msgspec.field(name="section")
     title: str | None = None
     filename: str | None = None
@@ -51,6 +55,7 @@ class Definition(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     overlay: str | None = None
     schema: str | None = None
     table: TableSpec | None = None
+    strict: bool = False
 
     @property
     def repeated_lists(self) -> list[str]:

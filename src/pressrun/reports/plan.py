@@ -1,14 +1,21 @@
 """The sections that one report and its data give. Stored with each attempt."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import msgspec
+
+from pressrun.errors import ReportError
+
+_MOST_WARNINGS_NAMED = 20
 
 # Where a list or an item lies in the stored items: its first byte, and the one after its last.
 Span = tuple[int, int]
 
 
 class Section(msgspec.Struct, frozen=True, array_like=True):
+    """One section to print: a `[[section]]`, for one item if it is repeated."""
+
     # Its place among report.toml's `[[section]]` tables.
     rule: int
     title: str
@@ -38,6 +45,8 @@ class Document(msgspec.Struct, frozen=True, array_like=True):
 
 
 class Plan(msgspec.Struct, frozen=True, kw_only=True, dict=True):
+    """What an attempt prints, in order, and where its inputs lie in the store."""
+
     version: int = 1
     title: str
     filename: str
@@ -53,10 +62,15 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     files: dict[str, str]
     # About the data, rather than any one section.
     warnings: list[str] = []
+    strict: bool = False
 
     @classmethod
     def decode(cls, stored: bytes) -> "Plan":
         return msgspec.json.decode(stored, type=cls)
+
+    def refuse_if_strict(self, warnings: Iterable[str]) -> None:
+        if self.strict and (found := list(dict.fromkeys(warnings))):
+            raise ReportError(f"{'; '.join(found[:_MOST_WARNINGS_NAMED])} (report.toml has strict = true)")
 
     @cached_property
     def body(self) -> list[int]:

@@ -18,6 +18,8 @@ from pressrun.reports.templates import Names, Templates
 from pressrun.store.inputs import digest
 
 DEFAULT_LOCALE = "en-US"
+# Titles come back in every status and event.
+_LONGEST_TITLE = 1000
 
 
 def make_plan(
@@ -50,7 +52,7 @@ class _Planner:
         shared, snapshot = encode_json(self._shared), self._snapshot.encode()
         sections = self._sections(item_spans)
         names = {"data": self._data}
-        title = self._templates.text(self._definition.title or name, "title", self._locale, names)
+        title = self._title(self._definition.title or name, "title", self._locale, names)
         wanted = self._templates.text(self._definition.filename or name, "filename", self._locale, names)
         filename = safe_filename(wanted, ".zip" if self._split else ".pdf", "report")
         whole = Document(title, filename, self._locale, 0, list(range(len(sections))))
@@ -68,6 +70,7 @@ class _Planner:
             shared=digest(shared),
             items=digest(items),
             files=dict(files),
+            strict=self._definition.strict,
         )
         return plan, [snapshot, shared, items]
 
@@ -113,10 +116,18 @@ class _Planner:
             if len(sections) == self._limits.sections:
                 raise TooLarge(f"more than {self._limits.sections} sections (PRESSRUN_MAX_SECTIONS)")
             locale = self._locale_from(rule.locale, _field(number, "locale", index), locale, names)
-            title = self._templates.text(rule.title, _field(number, "title", index), locale, names)
+            title = self._title(rule.title, _field(number, "title", index), locale, names)
             item = None if rule.each is None else item_spans[rule.each][index - 1]
             sections.append(Section(number, title, locale, rule.contents, list(rule.charts), index, item))
         return sections
+
+    def _title(self, source: str, field: str, locale: str, names: Names) -> str:
+        title = self._templates.text(source, field, locale, names)
+        if len(title) > _LONGEST_TITLE:
+            raise TooLarge(
+                f"{FILE}: {field}: it gives {len(title)} characters, and the limit is {_LONGEST_TITLE}"
+            )
+        return title
 
     def _locale_from(self, source: str | None, field: str, default: str, names: Names) -> str:
         locale = self._templates.text(source or "", field, default, names) or default
