@@ -27,6 +27,7 @@ class SectionRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     template: str | None = None
     pdf: str | None = None
     each: str | None = None
+    key: str | None = None
     when: str | None = None
     locale: str | None = None
     filename: str | None = None
@@ -41,8 +42,25 @@ class SectionRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if (self.template is None) == (self.pdf is None):
             raise ValueError("a section needs exactly one of `template` and `pdf`")
+        if self.key is not None and self.each is None:
+            raise ValueError("`key` names an item, so it needs `each`")
         if self.pdf is not None and (self.contents or self.charts or self.scripts):
             raise ValueError("`contents`, `charts` and `scripts` need a `template`, not a `pdf`")
+
+
+class AttachmentRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One `[[attachment]]`: a file to embed in each PDF."""
+
+    name: str
+    template: str | None = None
+    file: str | None = None
+    description: str | None = None
+    relationship: Literal["Source", "Data", "Alternative", "Supplement", "Unspecified"] = "Supplement"
+    factur_x: str | None = None
+
+    def __post_init__(self) -> None:
+        if (self.template is None) == (self.file is None):
+            raise ValueError("an attachment needs exactly one of `template` and `file`")
 
 
 class Definition(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -56,6 +74,12 @@ class Definition(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     schema: str | None = None
     table: TableSpec | None = None
     strict: bool = False
+    standards: list[Literal["PDF/UA-1", "PDF/A-2b", "PDF/A-3b"]] = []
+    author: str | None = None
+    subject: str | None = None
+    password: str | None = None
+    sign: str | None = None
+    attachments: list[AttachmentRule] = msgspec.field(name="attachment", default_factory=list)
 
     @property
     def repeated_lists(self) -> list[str]:
