@@ -6,13 +6,14 @@ import sys
 
 from pressrun.embedded.system_packages import apt_command, install_with_apt, sudo_prefix
 from pressrun.errors import SetupError
+from tests.support.judges import install_verapdf
 from tests.support.s3 import install_seaweedfs
 
-DEBIAN_PACKAGES = {"qpdf": "qpdf", "pdftotext": "poppler-utils"}
+DEBIAN_PACKAGES = {"qpdf": "qpdf", "pdftotext": "poppler-utils", "pdfsig": "poppler-utils"}
 
 
 def install_pdf_readers() -> None:
-    missing = [package for program, package in DEBIAN_PACKAGES.items() if not shutil.which(program)]
+    missing = sorted({package for program, package in DEBIAN_PACKAGES.items() if not shutil.which(program)})
     if not missing or asyncio.run(install_with_apt(missing, print)):
         return
     if sys.platform == "darwin":
@@ -28,5 +29,6 @@ if __name__ == "__main__":
     try:
         install_pdf_readers()
         install_seaweedfs()
+        install_verapdf()
     except SetupError as error:
         sys.exit(str(error))
