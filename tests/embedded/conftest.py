@@ -78,6 +78,8 @@ def machine(tmp_path, monkeypatch):
     monkeypatch.delenv("PLAYWRIGHT_BROWSERS_PATH", raising=False)
     monkeypatch.setattr(chromium, "_SHELL_PLACES", ())
     monkeypatch.setattr(chromium, "_BROWSER_PLACES", ("~/Applications/Chromium",))
-    monkeypatch.setattr(chromium, "_PLAYWRIGHT_INSTALL", ["playwright", "install"])
+    # A Python whose modules are the machine's programs.
+    monkeypatch.setattr(sys, "executable", str(machine.program("python", 'shift; exec "$@"')))
+    machine.program("pip")
     machine.program("playwright", "echo 'Failed to download' >&2; exit 1")
     return machine

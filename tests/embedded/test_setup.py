@@ -100,6 +100,21 @@ async def test_ubuntu_gets_the_build_of_playwright(machine):
 
     assert f"Chromium: {browser}" in machine.said
     assert machine.runs_of("apt-get") == []
+    [getting] = machine.runs_of("pip")
+    assert getting.endswith(f"--target {machine.folder}/cache/pressrun/programs/playwright playwright>=1.50")
+
+
+async def test_playwright_comes_through_uv_where_there_is_one_and_its_failure_is_named(machine):
+    machine.become(ID="ubuntu")
+    machine.program("fc-list")
+    machine.program("uv", "echo 'no route to the index' >&2; exit 2")
+
+    with pytest.raises(
+        SetupError, match=r"no route to the index.*`uv pip install .* && .*playwright install"
+    ):
+        await set_up_printing(machine)
+
+    assert machine.runs_of("playwright") == []
 
 
 async def test_a_downloaded_browser_that_lacks_libraries_gets_their_command(machine):

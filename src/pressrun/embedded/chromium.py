@@ -2,12 +2,11 @@
 
 import os
 import platform
-import shlex
 import shutil
-import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from pressrun.embedded import playwright
 from pressrun.embedded.system_packages import apt_command, has_apt, install_with_apt, run, sudo_prefix
 from pressrun.errors import SetupError
 
@@ -29,9 +28,6 @@ _BROWSER_PLACES = (
 )
 _BROWSERS_OF_PLAYWRIGHT = ("chrome-*/chrome", "chrome-*/*.app/Contents/MacOS/*")
 
-_PLAYWRIGHT = [sys.executable, "-m", "playwright"]
-_PLAYWRIGHT_INSTALL = [*_PLAYWRIGHT, "install", "--only-shell", "chromium"]
-
 
 def find_chromium(setting: str | None = None) -> Path:
     """`setting` is the value of PRESSRUN_CHROMIUM: a path, or a name on PATH."""
@@ -50,8 +46,10 @@ def find_chromium(setting: str | None = None) -> Path:
 async def ensure_chromium(setting: str | None, say: Callable[[str], None]) -> Path:
     chromium = find_chromium(setting) if setting else _installed() or await _install(say)
     # Playwright's build does not bring the system libraries that it needs.
-    if chromium.is_relative_to(_playwright_folder()) and (failure := await run([str(chromium), "--version"])):
-        command = sudo_prefix() + shlex.join([*_PLAYWRIGHT, "install-deps", "chromium"])
+    if chromium.is_relative_to(playwright.browsers_folder()) and (
+        failure := await run([str(chromium), "--version"])
+    ):
+        command = playwright.command_for_user("install-deps", "chromium")
         raise SetupError(f"{chromium} does not start ({failure}). Install its libraries with `{command}`")
     return chromium
 
@@ -62,8 +60,7 @@ async def _install(say: Callable[[str], None]) -> Path:
         if installed := _installed():
             return installed
 
-    say(f"Downloading Playwright's build of Chromium into {_playwright_folder()}")
-    failure = await run(_PLAYWRIGHT_INSTALL)
+    failure = await playwright.download_chromium(say)
     if installed := _installed():
         return installed
     cause = failure or "the download left no browser"
@@ -81,7 +78,7 @@ def _candidates() -> Iterator[Path]:
     ):
         yield from (Path(found) for name in names if (found := shutil.which(name)))
         yield from (Path(place).expanduser() for place in places)
-        for folder in _playwright_builds(build):
+        for folder in playwright.builds(build):
             for pattern in patterns:
                 yield from folder.glob(pattern)
 
@@ -101,20 +98,6 @@ def _is_script_that_mentions(path: Path, words: bytes) -> bool:
     return head.startswith(b"#!") and words in head
 
 
-def _playwright_folder() -> Path:
-    if (chosen := os.environ.get("PLAYWRIGHT_BROWSERS_PATH", "0")) not in ("", "0"):
-        return Path(chosen).absolute()
-    if sys.platform == "darwin":
-        return Path.home() / "Library/Caches/ms-playwright"
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ms-playwright"
-
-
-def _playwright_builds(name: str) -> list[Path]:
-    """The finished downloads, newest first."""
-    folders = (mark.parent for mark in _playwright_folder().glob(f"{name}-[0-9]*/INSTALLATION_COMPLETE"))
-    return sorted(folders, key=lambda folder: (len(folder.name), folder.name), reverse=True)
-
-
 def _has_debian_package() -> bool:
     try:
         release = platform.freedesktop_os_release()
@@ -129,5 +112,5 @@ def _remedy() -> str:
     elif shutil.which("dnf"):
         command = f"{sudo_prefix()}dnf install -y chromium-headless"
     else:
-        command = shlex.join([*_PLAYWRIGHT, "install", "--with-deps", "--only-shell", "chromium"])
+        command = playwright.command_for_user("install", "--with-deps", "--only-shell", "chromium")
     return f"install it with `{command}`, or set PRESSRUN_CHROMIUM to a Chrome or Chromium"

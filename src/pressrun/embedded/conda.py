@@ -17,6 +17,8 @@ _LOCK_POLL_SECONDS = 0.1
 
 @dataclass(frozen=True)
 class CondaProgram:
+    """One version of a program, and where it is installed."""
+
     package: str
     version: str
     executable: str
