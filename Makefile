@@ -3,10 +3,12 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# Many tests wait for a timeout or a restart, so two at a time keep the cores busy.
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--custom-compile-command 'make lock'
 
-.PHONY: help setup demo test-setup test lint bench chaos lock
+.PHONY: help setup demo test-setup check test lint bench chaos lock
 .NOTPARALLEL:
 
 help:
@@ -21,8 +23,11 @@ demo: setup ## export the sample report
 test-setup: setup .venv/.installed-dev
 	$(BIN)/python -m tests.support.install
 
-test: test-setup ## run the tests; ARGS goes to pytest
-	$(BIN)/pytest $(ARGS)
+check: lint ## lint, then the tests that need no server
+	$(PYTEST) -m "not server" $(ARGS)
+
+test: test-setup ## run all the tests; ARGS goes to pytest
+	$(PYTEST) $(ARGS)
 
 lint: .venv/.installed-dev ## check style, types and imports
 	$(BIN)/ruff check .

@@ -4,6 +4,25 @@ import pytest
 
 pytest_plugins = ["tests.support.s3", "tests.support.fixtures", "tests.support.browsers"]
 
+_SERVER_FIXTURES = {
+    "temporal_address",
+    "browser",
+    "chromium",
+    "own_chromium",
+    "printer",
+    "moto_s3",
+    "real_s3",
+}
+# These start servers of their own.
+_SERVER_FOLDERS = {"chaos", "cli", "preview", "standards"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if _SERVER_FIXTURES & set(item.fixturenames) or item.path.parent.name in _SERVER_FOLDERS:
+            item.add_marker("server")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _no_settings_from_outside(tmp_path_factory):
