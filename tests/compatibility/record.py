@@ -14,7 +14,7 @@ from pressrun.embedded.temporal import ensure_temporal
 from pressrun.embedded.temporal_server import Server, free_ports, run_server
 from pressrun.errors import Unavailable
 from pressrun.workflows.sweep import SweepWorkflow
-from tests.compatibility.report import DATA, write_everything
+from tests.compatibility.report import DATA, DATA_WITH_OPTIONS, FILES, OPTIONS, write_everything
 from tests.support.deployments import deploy, ended
 from tests.support.receiver import SECRET, receiving
 from tests.support.reports import letters
@@ -46,10 +46,9 @@ async def run_scenarios(deployment) -> dict[str, str]:
         raise Unavailable("the engine is away")
 
     write_everything(deployment.reports / "everything")
-    files = {"note.css": b"p::after { content: ' from a file' }"}
-    await press.prepare("everything", DATA, files=files)
-    await run("done", "everything", DATA, files=files, reference="recorded", idempotency_key="recorded")
-    await run("split", "everything", DATA, files=files, split=True)
+    await press.prepare("everything", DATA, files=FILES)
+    await run("done", "everything", DATA, files=FILES, reference="recorded", idempotency_key="recorded")
+    await run("split", "everything", DATA, files=FILES, split=True)
     await run("failed", "letters", {"letters": [{"name": "no salt"}]})
     engine.hold("L3.")
     await run("cancelled", "letters", letters(3), during=cancel)
@@ -58,8 +57,30 @@ async def run_scenarios(deployment) -> dict[str, str]:
     engine.reset()
     queue = f"{press.settings.queue_prefix}-workflows"
     await deployment.client.execute_workflow(SweepWorkflow.run, id="sweep", task_queue=queue)
-    engine.hold("L3.")
-    ids["running"] = (await press.start("letters", letters(3))).id
+    await run("with options", "letters", DATA_WITH_OPTIONS, **OPTIONS)
+    return ids | await stop_in_mid_run(deployment)
+
+
+async def stop_in_mid_run(deployment) -> dict[str, str]:
+    """Leaves an export waiting in each stage that prints."""
+    press, engine, ids, held = deployment.press, deployment.engine, {}, []
+
+    async def hold(page):
+        if any(marker in page.html for marker in held):
+            await asyncio.Event().wait()
+
+    async def stop(name, marker, report, data, **options):
+        held.append(marker)
+        ids[name] = (await press.start(report, data, reuse=False, **options)).id
+        await until(lambda: any(marker in html for html in engine.started))
+
+    engine.before = hold
+    # The latest stage first, since what is held stays held.
+    await stop("running overlay", "Page 1 of 4", "everything", DATA, files=FILES)
+    await stop("running split", "Page 1 of 2", "everything", DATA, files=FILES, split=True)
+    engine.started.clear()
+    await stop("running contents", "Team Blue 4", "everything", DATA, files=FILES)
+    await stop("running", "L3.", "letters", letters(3))
     await until(lambda: len(deployment.keys(f"exports/{ids['running']}/work/")) == 2)
     return ids
 

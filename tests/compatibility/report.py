@@ -5,6 +5,10 @@ from pathlib import Path
 from tests.support.reports import write_report
 
 DATA = {"teams": [{"name": name, "scores": [{"value": len(name)}]} for name in ("Red", "Green", "Blue")]}
+FILES = {"note.css": b"p::after { content: ' from a file' }"}
+# Each of the first release's options, as a repeated request must give them.
+DATA_WITH_OPTIONS = {"letters": [{"name": "L1", "salt": "options"}]}
+OPTIONS = {"concurrency": 2, "timeout": 600, "reuse": False, "split": True, "idempotency_key": "options"}
 
 _TOML = """
 overlay = "overlay.html"

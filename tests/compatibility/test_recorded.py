@@ -5,13 +5,17 @@ import zipfile
 
 import pytest
 from temporalio.client import WorkflowHistory
+from temporalio.converter import DataConverter
 from temporalio.worker import Replayer
 from temporalio.workflow import NondeterminismError
 
+from pressrun.activities.stages import StageActivities
+from pressrun.batches import Batch
 from pressrun.errors import Unavailable
+from pressrun.pipeline.steps import StepRunner
 from pressrun.worker import WORKFLOWS
 from tests.compatibility.record import RECORDED
-from tests.compatibility.report import DATA, write_everything
+from tests.compatibility.report import DATA, DATA_WITH_OPTIONS, FILES, OPTIONS, write_everything
 from tests.support import pdfs
 from tests.support.deployments import content_of
 from tests.support.reports import letter_texts
@@ -49,7 +53,8 @@ async def test_the_store_opens_whole_even_on_a_new_temporal(recorded, deploy):
     write_everything(deployment.reports / "everything")
     jobs = {name: press.get(export_id) for name, export_id in recorded.items()}
 
-    states = {name: (await job.status()).state for name, job in jobs.items() if name != "running"}
+    states = {name: (await job.status()).state for name, job in jobs.items() if "running" not in name}
+    assert states.pop("with options", "done") == "done"
     assert states == {
         "done": "done",
         "split": "done",
@@ -62,16 +67,38 @@ async def test_the_store_opens_whole_even_on_a_new_temporal(recorded, deploy):
     assert "Blue from a file" in pdfs.page_texts(await content_of(jobs["done"]))[3]
     titles = {event.section async for event in jobs["done"].events() if event.name == "rendering"}
     assert titles == {"Contents", "Team Red", "Team Green", "Team Blue"}
-    files = {"note.css": b"p::after { content: ' from a file' }"}
     again = await press.start(
-        "everything", DATA, files=files, reference="recorded", idempotency_key="recorded"
+        "everything", DATA, files=FILES, reference="recorded", idempotency_key="recorded"
     )
     assert again.id == recorded["done"]
+    if "with options" in recorded:
+        assert (await press.start("letters", DATA_WITH_OPTIONS, **OPTIONS)).id == recorded["with options"]
 
     await jobs["cancelled"].retry()
     for job in (jobs["cancelled"], jobs["running"]):
         await job.wait()
         assert [text.strip() for text in pdfs.page_texts(await content_of(job))] == letter_texts(3)
+
+
+async def test_work_left_in_mid_run_is_finished_by_todays_activities(recorded, deploy, tmp_path):
+    if "running overlay" not in recorded:
+        pytest.skip("this set has no export that was stopped in its merge")
+    deployment = await deploy()
+    text = (tmp_path / "histories" / f"{recorded['running overlay']}.json").read_text()
+    scheduled = [
+        e.activity_task_scheduled_event_attributes for e in WorkflowHistory.from_json("", text).events
+    ]
+    [merge] = [each for each in scheduled if each.activity_type.name == "merge_documents"]
+    [batch] = await DataConverter.default.decode(merge.input.payloads, [Batch])
+
+    steps = StepRunner(deployment.press.settings)
+    try:
+        result = await StageActivities(steps, deployment.engine).merge_documents(batch)
+    finally:
+        await steps.close()
+
+    last = pdfs.page_texts(deployment.store.get(result.key))[-1]
+    assert "Blue from a file" in last and "Page 4 of 4" in last
 
 
 async def test_a_newer_format_is_refused_by_name(deployment):
