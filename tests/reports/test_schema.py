@@ -65,6 +65,23 @@ def test_a_bad_schema_is_refused(folder, schema, message):
         check(folder, {}, schema)
 
 
+def test_a_repeated_element_is_named_even_among_very_many(folder):
+    schema = {"properties": {"rows": {"uniqueItems": True}}}
+    rows = [1, True, [1], [True], *({"id": number, "tags": []} for number in range(20_000))]
+
+    with pytest.raises(InvalidInput, match=r"data.rows: .* \[20004] repeats \[11]"):
+        check(folder, {"rows": [*rows, {"tags": [], "id": 7.0}]}, schema)
+
+
+def test_a_reference_to_the_root_is_checked_like_the_root(folder):
+    schema = {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "properties": {"count": {"type": "integer"}, "child": {"$ref": "#"}},
+    }
+
+    assert len(check(folder, {"child": {"count": 2.0}}, schema).sections) == 1
+
+
 def test_half_a_surrogate_pair_is_named(folder):
     with pytest.raises(InvalidInput, match="half of a surrogate pair"):
         check(folder, rb'{"rows": "\ud83d"}')

@@ -1,5 +1,6 @@
 """Checks data against a report's JSON Schema."""
 
+from collections.abc import Hashable, Iterator
 from decimal import Decimal, DecimalException, localcontext
 from functools import lru_cache
 from itertools import islice
@@ -11,7 +12,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from pressrun.errors import InvalidInput
-from pressrun.reports.data import encode_json, parse_json
+from pressrun.reports.json_text import encode_json, parse_json
 from pressrun.reports.snapshot import Snapshot, normal_path
 
 _MOST_FAULTS = 20
@@ -46,9 +47,12 @@ def _validator(content: bytes, path: str) -> Validator:
         base.check_schema(schema)
     except SchemaError as error:
         raise InvalidInput(f"{path} is not a valid JSON Schema: {error.json_path}: {error.message}") from None
+    if names_draft:
+        # Else a $ref to the root would go back to the draft's own validator, without what is changed below.
+        del schema["$schema"]
     types = base.TYPE_CHECKER.redefine("integer", _is_integer)
     # An empty registry, because the default one fetches remote references.
-    validator: Validator = validators.extend(base, type_checker=types)(  # type: ignore[no-untyped-call]
+    validator: Validator = validators.extend(base, {"uniqueItems": _unique_items}, type_checker=types)(  # type: ignore[no-untyped-call]
         schema, registry=Registry(), format_checker=base.FORMAT_CHECKER
     )
     return validator
@@ -56,6 +60,26 @@ def _validator(content: bytes, path: str) -> Validator:
 
 def _is_integer(_: object, value: object) -> bool:
     return type(value) is int or (isinstance(value, Decimal) and value == value.to_integral_value())
+
+
+def _unique_items(_: object, wanted: bool, instance: object, __: object) -> Iterator[ValidationError]:
+    """The library compares each object in a list with every other."""
+    if not wanted or not isinstance(instance, list):
+        return
+    first_places: dict[Hashable, int] = {}
+    for place, item in enumerate(instance):
+        if (first := first_places.setdefault(_comparable(item), place)) != place:
+            yield ValidationError(f"has non-unique elements: [{place}] repeats [{first}]")
+            return
+
+
+def _comparable(value: Any) -> Hashable:
+    if isinstance(value, dict):
+        return frozenset((key, _comparable(member)) for key, member in value.items())
+    if isinstance(value, list):
+        return tuple(map(_comparable, value))
+    # In Python, True equals 1.
+    return (bool, value) if isinstance(value, bool) else value
 
 
 def _describe(fault: ValidationError) -> str:
