@@ -1,20 +1,26 @@
 """Reads an export's data, from JSON or a table, and checks it against the report's schema."""
 
-import json
+import re
 from dataclasses import dataclass
-from decimal import Decimal
 from pathlib import PurePath
-from typing import Any, NoReturn
+from typing import Any
 
-import msgspec
-
-from pressrun.errors import InvalidInput, TooLarge
+from pressrun.errors import InvalidInput
+from pressrun.reports.json_text import decode_json, encode_json, parse_json
 from pressrun.reports.snapshot import Snapshot
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+__all__ = ["DataFile", "decode_json", "encode_json", "parse_json", "read_data"]
 
-encode_json = msgspec.json.Encoder(decimal_format="number").encode
-decode_json = msgspec.json.Decoder(float_hook=Decimal).decode
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+# How the files begin that people send for data by mistake. Many a bank's "Excel" export is a web page.
+_OTHER_FILES = {
+    "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|BM....\0\0\0\0"
+    rb"|\0...ftyp(?:hei[cx]|mif1|avif)|(?:<\?xml[^>]*>\s*)?<svg\b",
+    "a PDF": rb"%PDF-\d",
+    "a gzip archive": rb"\x1f\x8b\x08",
+    "a web page": rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|table)\b",
+    "an XML file": rb"(?:\xef\xbb\xbf)?<\?xml\b",
+}
 
 
 @dataclass(frozen=True)
@@ -28,8 +34,12 @@ class DataFile:
 def read_data(file: DataFile, snapshot: Snapshot, max_depth: int) -> tuple[dict[str, Any], list[str]]:
     """The data, and the warnings that reading it gave."""
     definition = snapshot.definition
+    takes_tables = definition.table is not None
+    _refuse_other_files(file, takes_tables)
     data: dict[str, Any]
-    if _is_json(file, takes_tables=definition.table is not None):
+    warnings: list[str] = []
+    # The table reader and the schema checker are slow to load, so only reports that use them do.
+    if _is_json(file, takes_tables):
         data = parse_json(file.content, file.name, max_depth)
         if not isinstance(data, dict):
             raise InvalidInput(f'{file.name} must be a JSON object, such as {{"rows": [...]}}')
@@ -40,12 +50,20 @@ def read_data(file: DataFile, snapshot: Snapshot, max_depth: int) -> tuple[dict[
 
         # A locale that is a template depends on the data, so it cannot say how to read it.
         stated = definition.locale if definition.locale and "{" not in definition.locale else None
-        data = read_table(file.content, file.name, definition.table, stated)
+        table = read_table(file.content, file.name, definition.table, stated)
+        data, warnings = table.as_data(), table.warnings
     if definition.schema:
         from pressrun.reports.schema import check_schema
 
         check_schema(data, file.name, snapshot, definition.schema)
-    return data, []
+    return data, warnings
+
+
+def _refuse_other_files(file: DataFile, takes_tables: bool) -> None:
+    for kind, opening in _OTHER_FILES.items():
+        if re.match(opening, file.content[:200], re.DOTALL):
+            wanted = "CSV, XLSX or JSON" if takes_tables else "JSON"
+            raise InvalidInput(f"{file.name} is {kind}, not data: send the data as {wanted}")
 
 
 def _is_json(file: DataFile, takes_tables: bool) -> bool:
@@ -54,53 +72,3 @@ def _is_json(file: DataFile, takes_tables: bool) -> bool:
         return False
     opening = file.content[:200].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")
     return suffix == ".json" or not takes_tables or opening.startswith((b"{", b"["))
-
-
-def parse_json(content: bytes, name: str, max_depth: int = 200, *, exact: bool = True) -> Any:
-    """JSON that a user wrote. With `exact`, fractions are decimals."""
-
-    def refuse_constant(constant: str) -> NoReturn:
-        raise InvalidInput(f"{name} is not valid JSON: {constant} is not a number")
-
-    def refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        members = dict(pairs)
-        if len(members) < len(pairs):
-            seen: set[str] = set()
-            repeated = next(key for key, _ in pairs if key in seen or seen.add(key))  # type: ignore[func-returns-value]
-            raise InvalidInput(f"{name} has the key {repeated[:100]!r} twice in one object")
-        return members
-
-    too_deep = TooLarge(f"{name} is nested more than {max_depth} levels deep (PRESSRUN_MAX_JSON_DEPTH)")
-    try:
-        value = json.loads(
-            content,
-            parse_float=Decimal if exact else float,
-            parse_constant=refuse_constant,
-            object_pairs_hook=refuse_repeats,
-        )
-    except RecursionError:
-        raise too_deep from None
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InvalidInput(f"{name} is not UTF-8 text (line {line}): save it as UTF-8") from None
-    except (ValueError, ArithmeticError) as error:
-        cause = error if isinstance(error, ValueError) else "a number is out of range"
-        raise InvalidInput(f"{name} is not valid JSON: {cause}") from None
-    if _is_deeper(value, max_depth):
-        raise too_deep
-    return value
-
-
-def _is_deeper(value: object, limit: int) -> bool:
-    containers = (dict, list)
-    level = [value] if isinstance(value, containers) else []
-    for _ in range(limit):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if type(child) in containers
-        ]
-        if not level:
-            break
-    return bool(level)

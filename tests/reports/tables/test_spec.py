@@ -34,6 +34,9 @@ def test_every_key_is_read_from_toml():
         ({"decimal_mark": ";"}, "decimal_mark"),
         ({"sheet": ""}, "sheet"),
         ({"encoding": "base64"}, "encoding"),
+        ({"header": ["b", ""]}, "header lacks the column 'a'"),
+        ({"header": ["a", "A"]}, "header has 'a' more than once"),
+        ({"empty": "Pending"}, "empty"),
         ({"groupby": "a"}, "groupby"),
     ],
 )

@@ -86,7 +86,7 @@ def csv_files(draw, rows, locale):
 @given(tables, st.sampled_from(LOCALES), st.data())
 def test_a_file_in_the_stated_locale_reads_back(rows, locale, data):
     content = data.draw(csv_files(rows, locale))
-    assert read_table(content, "data.csv", SPEC, locale.replace("_", "-")) == expected(rows)
+    assert read_table(content, "data.csv", SPEC, locale.replace("_", "-")).as_data() == expected(rows)
 
 
 @seeded
@@ -94,7 +94,7 @@ def test_a_file_in_the_stated_locale_reads_back(rows, locale, data):
 def test_with_no_locale_a_file_reads_back_or_is_refused_but_is_never_misread(rows, locale, data):
     content = data.draw(csv_files(rows, locale))
     try:
-        result = read_table(content, "data.csv", SPEC, None)
+        result = read_table(content, "data.csv", SPEC, None).as_data()
     except InvalidInput as refusal:
         assert "is ambiguous" in str(refusal) or 'column "due_date"' in str(refusal)
     else:
@@ -110,4 +110,4 @@ def test_a_workbook_reads_back(rows, data):
         workbook.active.append(row)
     file = io.BytesIO()
     workbook.save(file)
-    assert read_table(file.getvalue(), "data.xlsx", SPEC, None) == expected(rows)
+    assert read_table(file.getvalue(), "data.xlsx", SPEC, None).as_data() == expected(rows)

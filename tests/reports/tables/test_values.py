@@ -9,7 +9,7 @@ from pressrun.reports.tables.spec import TableSpec
 
 def read(kind, *cells, report_locale=None, **keys):
     content = "id\tvalue\n" + "".join(f"x\t{cell}\n" for cell in cells)
-    data = read_table(content.encode(), "-", TableSpec({"value": kind}, **keys), report_locale)
+    data = read_table(content.encode(), "-", TableSpec({"value": kind}, **keys), report_locale).as_data()
     return [row["value"] for row in data["rows"]]
 
 
@@ -70,6 +70,33 @@ def test_dates_in_any_spelling(cell, locale):
     assert read("date", cell, report_locale=locale) == ["2026-03-04"]
 
 
+@pytest.mark.parametrize(
+    ("time", "cells"),
+    [
+        ("00:00:00", ["2026-03-14", "3/14/2026 12:00 AM", "Sat 14 Mar 26"]),
+        ("12:05:00", ["3/14/2026 12:05 PM", "2026/03/14 午後0:05"]),
+        ("23:00:00", ["March 14, 2026 at 11 p.m.", "14/03/2026 à 23h00", "14.03.2026, 23:00 Uhr"]),
+        ("23:05:00", ["23:05 14/03/2026", "14/03/2026 - 23:05", "14.3.2026 23.05", "2026年3月14日23:05"]),
+        ("23:05:07", ["2026-03-14 23:05:07", "3/14/26 11:05:07PM", "20260314230507", "14MAR2026:23:05:07"]),
+        ("23:05:07", ["2026. 3. 14. 오후 11:05:07", "20260314 230507", "2026-03-14 23:05:07.0"]),
+        ("23:05:07.250000", ["2026-03-14T23:05:07.25", "2026-03-14-23.05.07.250000"]),
+        ("23:05:00+00:00", ["2026-03-14T23:05:00Z", "2026-03-14 23:05 UTC", "20260314T230500Z"]),
+        ("23:05:00-05:00", ["2026-03-14T23:05-05:00", "14 Mar 2026 23:05 -0500", "2026-03-14 23:05:00-05"]),
+        ("23:05:00-05:00", ["Sat Mar 14 23:05:00 EST 2026", "2026-03-14 11:05 PM (GMT-5)"]),
+        ("00:05:00+05:30", ["2026-03-14 00:05 +05:30"]),
+    ],
+)
+def test_a_datetime_keeps_the_time_and_a_date_takes_the_day_as_written(time, cells):
+    for kind, expected in (("datetime", f"2026-03-14T{time}"), ("date", "2026-03-14")):
+        values = {cell: read(kind, cell, report_locale="en-GB")[0] for cell in cells}
+        assert values == dict.fromkeys(cells, expected)
+
+
+@pytest.mark.parametrize("kind", ["text", "date", "datetime", "decimal", "integer"])
+def test_the_texts_in_empty_mean_no_value(kind):
+    assert read(kind, " PENDING", "-", "#N/A", empty=["Pending", "-", "#N/A"]) == [None] * 3
+
+
 def test_the_rest_of_the_column_outweighs_the_locale():
     assert read("date", "03/04/2026", "13/04/2026", report_locale="en-US") == ["2026-04-03", "2026-04-13"]
     assert read("decimal", "1.234", "0.5", report_locale="de-DE") == [Decimal("1.234"), Decimal("0.5")]
@@ -95,7 +122,7 @@ def test_text_that_looks_the_same_is_the_same():
 def test_the_locale_is_not_trusted_where_another_column_contradicts_it():
     spec = TableSpec({"net": "decimal", "fee": "decimal"})
     with pytest.raises(InvalidInput, match=r'row 2, column "fee": "1.234" is ambiguous'):
-        read_table(b"net;fee\n10,50;1.234\n", "data.csv", spec, "en-US")
+        read_table(b"net;fee\n10,50;1.234\n", "data.csv", spec, "en-US").as_data()
 
 
 @pytest.mark.parametrize(
@@ -118,7 +145,11 @@ def test_the_locale_is_not_trusted_where_another_column_contradicts_it():
         ("date", ["25/12/26"], {}, "ambiguous"),
         ("date", ["13/04/2026", "04/13/2026"], {}, "has the month first, but"),
         ("date", ["2026-02-30"], {}, "not a day of the calendar"),
-        ("date", ["2026-03-04 12:00"], {}, "time of day"),
+        ("date", ["2026-03-04 25:00"], {}, "no clock shows"),
+        ("date", ["12:00"], {}, "is not a date"),
+        ("datetime", ["2026-03-04 14:00 AM"], {}, "no clock shows"),
+        ("datetime", ["2026-03-04 14:00 IST"], {}, "time zone IST"),
+        ("datetime", ["03/04/2026 14:00"], {}, "ambiguous: it is 2026-04-03T14:00:00"),
         ("date", ["46085"], {}, "is a number, not a date"),
         ("date", ["4 mars 2026"], {}, "name the file's language"),
         ("date", ["March 2026"], {}, "is not a date"),

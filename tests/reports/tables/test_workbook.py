@@ -29,7 +29,7 @@ def saved(workbook):
 
 
 def read(workbook, **keys):
-    return read_table(saved(workbook), "upload", TableSpec(COLUMNS, **keys), None)["rows"]
+    return read_table(saved(workbook), "upload", TableSpec(COLUMNS, **keys), None).as_data()["rows"]
 
 
 def test_cells_become_exact_values():
@@ -59,7 +59,6 @@ def test_a_number_format_gives_text_its_zeros(number_format, shown):
         ([1.23e15, DAY, 1], '"account": "1230000000000000" has more than the 15 digits'),
         (["a", DAY, DAY], '"amount": "2026-03-04" is a date or a time'),
         (["a", DAY, True], '"amount": "TRUE" is not a number'),
-        (["a", datetime.fromisoformat("2026-03-04 09:30"), 1], '"date": .* has a time of day'),
     ],
 )
 def test_a_wrong_cell_is_refused_with_its_row_in_the_sheet(row, message):
@@ -79,7 +78,10 @@ def test_a_formula_gives_its_saved_result():
     with ZipFile(io.BytesIO(saved(workbook_of(["a", DAY, "=1+1"])))) as old, ZipFile(calculated, "w") as new:
         for name in old.namelist():
             new.writestr(name, re.sub(rb"<v ?/>|<v></v>", b"<v>2</v>", old.read(name)))
-    assert read_table(calculated.getvalue(), "a.xlsx", TableSpec(COLUMNS), None)["rows"][0]["amount"] == 2
+    assert (
+        read_table(calculated.getvalue(), "a.xlsx", TableSpec(COLUMNS), None).as_data()["rows"][0]["amount"]
+        == 2
+    )
 
 
 def test_merged_text_is_repeated_but_a_merged_amount_is_not():
@@ -114,6 +116,30 @@ def test_a_stray_value_in_a_far_corner_is_refused():
         read(workbook)
 
 
+def test_a_time_of_day_is_kept_only_in_a_datetime_column():
+    moment = datetime.fromisoformat("2026-03-04 23:30:07")
+    workbook = workbook_of(["a", moment, 1], ["b", DAY, 2])
+    table = read_table(saved(workbook), "a.xlsx", TableSpec({"date": "datetime"}), None)
+    assert [row["date"] for row in table.rows] == ["2026-03-04T23:30:07", "2026-03-04T00:00:00"]
+    assert [row["date"] for row in read(workbook)] == ["2026-03-04"] * 2
+
+
+def test_header_and_empty_apply_to_a_workbook():
+    workbook = workbook_of([None, DAY, "#N/A"], [None, DAY, 2])
+    workbook.active.delete_rows(1)
+    workbook.create_sheet("Blank")
+    rows = read(workbook, header=["", "date", "amount", "account"], empty=["#N/A"])
+    assert rows == [{"account": None, "date": "2026-03-04", "amount": amount} for amount in (None, 2)]
+
+
+def test_names_with_backslashes_are_understood():
+    windows = io.BytesIO()
+    with ZipFile(io.BytesIO(saved(workbook_of(["a", DAY, 1])))) as old, ZipFile(windows, "w") as new:
+        for name in old.namelist():
+            new.writestr(name.replace("/", "\\"), old.read(name))
+    assert read_table(windows.getvalue(), "a.xlsx", TableSpec(COLUMNS), None).rows[0]["amount"] == 1
+
+
 def test_a_truncated_workbook_is_refused():
     with pytest.raises(InvalidInput, match="damaged"):
-        read_table(saved(workbook_of())[:-100], "data.xlsx", TableSpec(COLUMNS), None)
+        read_table(saved(workbook_of())[:-100], "data.xlsx", TableSpec(COLUMNS), None).as_data()

@@ -1,1 +1,6 @@
-"""Reads CSV, TSV and XLSX files into the data that templates see."""
+"""Reads CSV, TSV and XLSX files into the data that templates see.
+
+`reader` takes a file through the steps: `delimited` or `workbook` finds its `header` and cells, `notes` drops
+what lies below the table, `widths` checks that cells line up, `columns` gives them their `column_types`, and
+`totals` finds rows that sum up others.
+"""

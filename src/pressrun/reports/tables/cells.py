@@ -1,7 +1,11 @@
 """What a file holds before its columns are given their types."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, time, timedelta
+from typing import NamedTuple
+
+_LISTED_RUNS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,37 +24,70 @@ class BrokenCell:
     """A workbook's cell that has no usable value. It matters only in a declared column."""
 
     problem: str
+    shown: str = ""
+
+    def __str__(self) -> str:
+        return self.shown
 
 
 Cell = str | float | date | time | timedelta | FormattedNumber | BrokenCell
 
 
-@dataclass(frozen=True)
-class Table:
-    """The rows below the header, without the empty ones."""
+class Row(NamedTuple):
+    """A row that is not blank, with the number that a spreadsheet would show beside it."""
 
-    source: str
-    positions: dict[str, int]
-    row_numbers: list[int]
-    rows: list[list[Cell]]
+    number: int
+    cells: Sequence[Cell]
 
-    def column(self, name: str) -> list[Cell]:
-        position = self.positions[name]
-        return [row[position] for row in self.rows]
+
+@dataclass(frozen=True, slots=True)
+class BadCell:
+    """Why a cell cannot be read or, with no column, a whole row."""
+
+    row: int
+    column: str | None
+    problem: str
+    # One key in report.toml settles all the ambiguous cells of a column.
+    is_ambiguous: bool = False
+
+    def describe(self, source: str) -> str:
+        column = "" if self.column is None else f", column {quoted(self.column)}"
+        return f"{source}, row {self.row}{column}: {self.problem}"
 
 
 class BadValue(Exception):
     """A cell cannot be read. The message goes on from the value: "is not a date. Write ..."."""
 
 
-def is_blank(row: list[Cell] | list[str]) -> bool:
+def is_blank(row: Sequence[Cell]) -> bool:
     for cell in row:  # noqa: SIM110 - runs once a row, and all() with a generator takes thrice as long
         if not isinstance(cell, str) or cell.strip():
             return False
     return True
 
 
+def as_text(cell: object) -> str:
+    """A workbook holds 2026 as the number 2026.0."""
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
+
+
+def name_rows(numbers: Sequence[int]) -> str:
+    """Such as "row 4" or "rows 4 to 6, 9"."""
+    runs: list[list[int]] = []
+    for number in numbers:
+        if runs and runs[-1][1] == number - 1:
+            runs[-1][1] = number
+        else:
+            runs.append([number, number])
+    parts = [
+        str(first) if first == last else f"{first}{', ' if last == first + 1 else ' to '}{last}"
+        for first, last in runs[:_LISTED_RUNS]
+    ]
+    more = " and others" if len(runs) > _LISTED_RUNS else ""
+    return f"{'row' if len(numbers) == 1 else 'rows'} {', '.join(parts)}{more}"
+
+
 def quoted(cell: object) -> str:
     """A value as a message shows it: on one line, and short."""
-    text = " ".join(str(cell).split())
+    text = " ".join(as_text(cell).split())
     return f'"{text[:60]}…"' if len(text) > 60 else f'"{text}"'

@@ -1,63 +1,47 @@
-"""Gives each declared column its type."""
+"""Gives each declared column its type, and collects the cells that cannot have it."""
 
-from collections.abc import Callable
-from decimal import Decimal
-
-from babel import Locale
-
-from pressrun.errors import InvalidInput
-from pressrun.reports.tables.cells import BadValue, BrokenCell, Cell, Table, quoted
-from pressrun.reports.tables.conventions import Convention, Readings, Value, describe
-from pressrun.reports.tables.dates import DateReader, is_foreign_to
-from pressrun.reports.tables.numbers import NumberReader, whole_number
-from pressrun.reports.tables.spec import TableSpec
-from pressrun.reports.tables.text import read_text, tidy
-
-_ReadCell = Callable[[Cell], Value | Readings]
-_NO_CONVENTION = Convention("", frozenset(), None, [])
+from pressrun.reports.tables.cells import BadCell, BadValue, BrokenCell, Cell, Row, quoted
+from pressrun.reports.tables.column_types import CellReader
+from pressrun.reports.tables.conventions import Ambiguous, Readings, Value, describe
+from pressrun.reports.tables.dates import is_foreign_to
+from pressrun.reports.tables.grid import Grid
 
 
-def read_columns(table: Table, spec: TableSpec, locale: Locale | None) -> dict[str, list[Value]]:
-    numbers, dates = NumberReader(locale, spec.decimal_mark), DateReader(locale, spec.date_order)
-    readers: dict[str, tuple[_ReadCell, Convention]] = {
-        "text": (read_text, _NO_CONVENTION),
-        "date": (dates.read, dates.convention),
-        "decimal": (numbers.read_decimal, numbers.convention),
-        "integer": (numbers.read_integer, numbers.convention),
-    }
-    columns = [_Column(table, name, *readers[kind]) for name, kind in spec.columns.items()]
-    return {
+def read_columns(grid: Grid, readers: dict[str, CellReader]) -> tuple[dict[str, list[Value]], list[BadCell]]:
+    """Each column's values, with None for a bad cell, and the bad cells."""
+    columns = [_Column(name, grid.rows, grid.positions[name], reader) for name, reader in readers.items()]
+    values = {
         column.name: column.values(
-            [other.possible for other in columns if other.convention is column.convention],
-            whole=spec.columns[column.name] == "integer",
+            [other.possible for other in columns if other.convention is column.convention]
         )
         for column in columns
     }
+    return values, [cell for column in columns for cell in column.bad_cells()]
 
 
 class _Column:
     """Reads each distinct cell once, narrowing the conventions that the column may follow."""
 
-    def __init__(self, table: Table, name: str, read: _ReadCell, convention: Convention) -> None:
+    def __init__(self, name: str, rows: list[Row], position: int, reader: CellReader) -> None:
         self.name = name
-        self.convention = convention
+        self.convention = convention = reader.convention
         self.possible = frozenset([convention.stated]) if convention.stated else convention.choices
-        self._table = table
-        self._cells = table.column(name)
-        self._narrowed_by: Cell = ""
-        self._meanings: dict[Cell, Value | Readings] = dict.fromkeys(self._cells)
-        for cell in self._meanings:
-            if isinstance(cell, BrokenCell):
-                raise InvalidInput(f"{self._place(cell)}: {cell.problem}")
+        self._finish = reader.finish
+        self._rows = rows
+        self._cells = [row.cells[position] for row in rows]
+        self._narrowed_by = ""
+        self._meanings: dict[Cell, Value | Readings] = {}
+        self._problems: dict[Cell, tuple[str, bool]] = {}
+        for cell in dict.fromkeys(self._cells):
             try:
-                tidied = tidy(cell) if isinstance(cell, str) else cell
-                meaning = self._meanings[cell] = None if tidied == "" else read(tidied)
+                meaning = reader.read(cell)
                 if isinstance(meaning, dict) and not self.possible <= meaning.keys():
                     self._narrow(cell, meaning)
+                self._meanings[cell] = meaning
             except BadValue as problem:
-                raise self._refusal(cell, problem) from None
+                self._note(cell, problem)
 
-    def values(self, in_other_columns: list[frozenset[str]], *, whole: bool) -> list[Value]:
+    def values(self, in_other_columns: list[frozenset[str]]) -> list[Value]:
         choice = self.convention.choose(self.possible, in_other_columns)
         only = next(iter(self.possible)) if len(self.possible) == 1 else None
         values: dict[Cell, Value] = {}
@@ -65,14 +49,24 @@ class _Column:
             try:
                 if isinstance(meaning, dict):
                     meaning = meaning[only] if only else self._settle(cell, meaning, choice)
-                values[cell] = whole_number(meaning) if whole and isinstance(meaning, Decimal) else meaning
+                values[cell] = self._finish(meaning) if self._finish and meaning is not None else meaning
             except BadValue as problem:
-                raise self._refusal(cell, problem) from None
-        return [values[cell] for cell in self._cells]
+                self._note(cell, problem)
+        return list(map(values.get, self._cells))
+
+    def bad_cells(self) -> list[BadCell]:
+        if not self._problems:
+            return []
+        return [
+            BadCell(row.number, self.name, *self._problems[cell])
+            for row, cell in zip(self._rows, self._cells, strict=True)
+            if cell in self._problems
+        ]
 
     def _narrow(self, cell: Cell, readings: Readings) -> None:
         if remaining := self.possible.intersection(readings):
-            self.possible, self._narrowed_by = remaining, cell
+            self.possible = remaining
+            self._narrowed_by = f"{quoted(cell)} in row {self._rows[self._cells.index(cell)].number}"
         elif self.convention.stated:
             raise BadValue(
                 f'does not fit {self.convention.setting} = "{self.convention.stated}" in report.toml. '
@@ -80,8 +74,7 @@ class _Column:
             )
         else:
             raise BadValue(
-                f"has {describe(readings)}, but {quoted(self._narrowed_by)} in row "
-                f"{self._row_number(self._narrowed_by)} has {describe(self.possible)}. "
+                f"has {describe(readings)}, but {self._narrowed_by} has {describe(self.possible)}. "
                 "Write the whole column one way."
             )
 
@@ -90,15 +83,11 @@ class _Column:
         if len(set(remaining.values())) == 1:
             return next(iter(remaining.values()))
         if choice is None or is_foreign_to(choice, cell):
-            raise BadValue(self.convention.explain_ambiguity(remaining))
+            raise Ambiguous(self.convention.explain_ambiguity(remaining))
         return remaining[choice]
 
-    def _row_number(self, cell: Cell) -> int:
-        return self._table.row_numbers[self._cells.index(cell)]
-
-    def _place(self, cell: Cell) -> str:
-        return f"{self._table.source}, row {self._row_number(cell)}, column {quoted(self.name)}"
-
-    def _refusal(self, cell: Cell, problem: BadValue) -> InvalidInput:
-        shown = str(cell).removesuffix(".0") if isinstance(cell, float) else cell
-        return InvalidInput(f"{self._place(cell)}: {quoted(shown)} {problem}")
+    def _note(self, cell: Cell, problem: BadValue) -> None:
+        message = str(problem) if isinstance(cell, BrokenCell) else f"{quoted(cell)} {problem}"
+        if isinstance(cell, str) and not any(character.isdigit() and character != "0" for character in cell):
+            message += f" If it means no value, set empty = [{quoted(cell)}] under [table] in report.toml."
+        self._problems[cell] = message, isinstance(problem, Ambiguous)

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from pressrun.reports.tables.cells import BadValue
+
 Value = str | int | Decimal | None
 # What a cell means under each convention that it fits.
 Readings = dict[str, Value]
@@ -38,6 +40,10 @@ class Convention:
         meanings = " or ".join(f"{value} with {_DESCRIPTIONS[choice]}" for choice, value in readings.items())
         settings = " or ".join(f'{self.setting} = "{choice}"' for choice in readings)
         return f"is ambiguous: it is {meanings}. Set {settings} under [table] in report.toml."
+
+
+class Ambiguous(BadValue):
+    """A cell has several meanings, and nothing says which is meant."""
 
 
 def describe(choices: frozenset[str] | Readings) -> str:

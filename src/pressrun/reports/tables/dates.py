@@ -1,22 +1,20 @@
-"""Reads dates as people write them, and gives them as YYYY-MM-DD."""
+"""Reads dates as people write them, and gives them in ISO 8601."""
 
 import re
 import unicodedata
-from datetime import date, datetime, time
+from datetime import date, datetime
+from functools import cache
 
 from babel import Locale
 
-from pressrun.reports.tables.cells import BadValue, Cell
+from pressrun.reports.tables.cells import BadValue, Cell, as_text
 from pressrun.reports.tables.conventions import Convention, Readings
+from pressrun.reports.tables.times import MIDNIGHT, Clock, split_time
 
 _NOT_A_DATE = "is not a date. Write it like 2026-03-04, or leave the cell empty."
 _NO_SUCH_DAY = "is not a day of the calendar. Correct it, writing it like 2026-03-04."
-_HAS_A_TIME = 'has a time of day, which a date would lose. Remove it, or declare the column as "text".'
+_LONGEST_DATE = 200
 
-_TIME = re.compile(
-    r"(?:,? (?:at )?|t)(\d{1,2}):(\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?:([ap])\.? ?m\.?)?"
-    r" ?(?:z|utc|gmt)?(?:[-+]\d\d(?::?\d\d)?)?$"
-)
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
 _SERIAL = re.compile(r"\d{5}(?:\.\d+)?")
 _NUMBER = re.compile(r"\d+")
@@ -29,6 +27,8 @@ _ORDERS = ("DMY", "MDY", "YMD")
 
 
 class DateReader:
+    """Reads the cells of `date` and `datetime` columns."""
+
     def __init__(self, locale: Locale | None, date_order: str | None) -> None:
         self.convention = Convention("date_order", frozenset(_ORDERS), date_order, _usual_orders(locale))
         self._months = dict(_OTHER_MONTH_NAMES)
@@ -43,15 +43,32 @@ class DateReader:
                         self._fillers.update(_words(name))
             for literal in re.findall(r"'([^']+)'", language.date_formats["long"].pattern):
                 self._fillers.update(_words(literal))
+        # With a time of day in each, no two cells are alike, but their days are.
+        self._day = cache(self._read_day)
 
-    def read(self, cell: Cell) -> str | Readings:
+    def read_date(self, cell: Cell) -> str | Readings:
+        """The day as written, whatever time and offset come with it."""
+        return self._read(cell)[0]
+
+    def read_datetime(self, cell: Cell) -> str | Readings:
+        day, clock = self._read(cell)
+        time = clock.isoformat()
+        if isinstance(day, str):
+            return f"{day}T{time}"
+        return {order: f"{reading}T{time}" for order, reading in day.items()}
+
+    def _read(self, cell: Cell) -> tuple[str | Readings, Clock]:
         if isinstance(cell, datetime):
-            if cell.time() != time.min:
-                raise BadValue(_HAS_A_TIME)
-            return cell.date().isoformat()
+            return cell.date().isoformat(), Clock(cell.time())
         if isinstance(cell, date):
-            return cell.isoformat()
-        text = _without_midnight(" ".join(_folded(str(cell).removesuffix(".0")).split()))
+            return cell.isoformat(), MIDNIGHT
+        text = " ".join(as_text(cell).split())
+        if len(text) > _LONGEST_DATE:
+            raise BadValue(_NOT_A_DATE)
+        day, clock = split_time(_folded(text).removesuffix(".0"))
+        return self._day(day), clock
+
+    def _read_day(self, text: str) -> str | Readings:
         if _SERIAL.fullmatch(text):
             raise BadValue("is a number, not a date. Format the column as dates and save the file again.")
         if compact := _COMPACT.fullmatch(text):
@@ -62,7 +79,7 @@ class DateReader:
         month_name = next((word for word in reversed(words) if word in self._months), None)
         if len(numbers) == 2 and month_name:
             words.remove(month_name)
-        elif len(numbers) == 2 and words:
+        elif len(numbers) == 2 and any(map(str.isalpha, words)):
             raise BadValue(
                 "has no month that is known here. Write it like 2026-03-04, or name the file's language "
                 'under [table] in report.toml, such as locale = "fr-FR".'
@@ -100,16 +117,6 @@ def _folded(text: str) -> str:
 
 def _words(text: str) -> list[str]:
     return _WORD.findall(_folded(text))
-
-
-def _without_midnight(text: str) -> str:
-    clock = _TIME.search(text)
-    if clock is None:
-        return text
-    hour, rest, half = clock.groups()
-    if (int(hour), half) not in ((0, None), (0, "a"), (12, "a")) or re.search("[1-9]", rest):
-        raise BadValue(_HAS_A_TIME)
-    return text[: clock.start()]
 
 
 def _readings(*numbers: str) -> Readings:

@@ -3,15 +3,17 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import cast
+
+from babel import Locale
 
 from pressrun.errors import InvalidInput
-from pressrun.reports.tables.cells import Cell, Table, is_blank, quoted
-from pressrun.reports.tables.decoding import decode
-from pressrun.reports.tables.header import Header, find_header
+from pressrun.reports.tables.cells import Row, is_blank, quoted
+from pressrun.reports.tables.decoding import decode, overruled_encoding
+from pressrun.reports.tables.grid import Grid
+from pressrun.reports.tables.header import SEARCHED_ROWS, Header, find_header, stated_header
 from pressrun.reports.tables.spec import TableSpec
 
 # The first wins a tie, which a file of one column gives: its commas are then part of the values.
@@ -19,28 +21,42 @@ _DELIMITERS = ";,\t|"
 _SEP_LINE = re.compile(r'"?sep=([^\w\r\n"])"?[,;\t ]*(?:\r\n?|\n)', re.IGNORECASE)
 
 
-def read_delimited(content: bytes, filename: str, spec: TableSpec) -> Table:
+def read_delimited(content: bytes, filename: str, spec: TableSpec, locales: Sequence[Locale]) -> Grid:
+    text = decode(content, filename, spec.encoding, locales)
+    warnings = overruled_encoding(content, text, filename, spec.encoding)
     # Old DOS programs end a file with Ctrl-Z.
-    text = decode(content, filename, spec.encoding).removesuffix("\x1a")
+    text = text.removesuffix("\x1a")
     delimiters = _DELIMITERS
     if sep_line := _SEP_LINE.match(text):
         # Spreadsheets hide this line, so it has no row number.
         text, delimiters = text[sep_line.end() :], sep_line[1]
     lines = io.StringIO(text, newline=None).readlines()
 
+    header, delimiter = _header_and_delimiter(lines, delimiters, spec)
+    positions = header.positions(spec, filename)
+    rows = [
+        Row(number, cells)
+        for number, cells in _rows_below(header, lines, delimiter, filename)
+        if not is_blank(cells) and not header.is_repeated_by(cells)
+    ]
+    ends_mid_line = not text.endswith(("\n", "\r", '"'))
+    return Grid(filename, header, positions, rows, delimiter, ends_mid_line, warnings)
+
+
+def _header_and_delimiter(lines: list[str], delimiters: str, spec: TableSpec) -> tuple[Header, str]:
     # Counting delimiters would be misled by titles and decimal commas. The declared names are not.
     headers = {delimiter: find_header(_lenient_rows(lines, delimiter), spec) for delimiter in delimiters}
     delimiter = max(headers, key=lambda delimiter: headers[delimiter].likeness)
-    header = headers[delimiter]
-    positions = header.positions(spec, filename)
+    stated = stated_header(spec)
+    if stated is None or headers[delimiter].is_complete(spec):
+        return headers[delimiter], delimiter
+    needed = max(stated.positions(spec, "").values()) + 1
 
-    row_numbers, rows = [], []
-    for row_number, row in _rows_below(header, lines, delimiter, filename):
-        if not is_blank(row) and not header.is_repeated_by(row):
-            row_numbers.append(row_number)
-            rows.append(row)
-    _refuse_ragged_rows(header, row_numbers, rows, delimiter, filename)
-    return Table(filename, positions, row_numbers, cast("list[list[Cell]]", rows))
+    def fit(delimiter: str) -> tuple[int, int]:
+        widths = list(map(len, islice(_lenient_rows(lines, delimiter), SEARCHED_ROWS)))
+        return sum(width >= needed for width in widths), widths.count(len(stated.names))
+
+    return stated, max(delimiters, key=fit)
 
 
 def _lenient_rows(lines: Iterator[str] | list[str], delimiter: str) -> Iterator[list[str]]:
@@ -54,7 +70,7 @@ def _rows_below(
 ) -> Iterator[tuple[int, list[str]]]:
     remaining = iter(lines)
     list(islice(_lenient_rows(remaining, delimiter), header.row_number))
-    body = list(remaining)
+    body = _without_padding(list(remaining), delimiter)
     reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
     row_number, lines_read = header.row_number + 1, 0
     try:
@@ -82,26 +98,11 @@ def _column_of_open_quote(header: Header, line: str, delimiter: str) -> str:
     return ""
 
 
-def _refuse_ragged_rows(
-    header: Header, row_numbers: list[int], rows: list[list[str]], delimiter: str, filename: str
-) -> None:
-    """Allows a delimiter at the end of every row. On some rows only, it may mean that cells have shifted."""
-    width = len(header.names)
-    widths = set(map(len, rows))
-    if widths <= {width}:
-        return
-    named = max(position for position, name in enumerate(header.names, 1) if name)
-    if len(widths) == 1 and min(widths) >= named and all(is_blank(row[width:]) for row in rows):
-        return
-    if width not in widths and len(rows[0]) >= named and is_blank(rows[0][width:]):
-        width = len(rows[0])
-    row_number, row = next(pair for pair in zip(row_numbers, rows, strict=True) if len(pair[1]) != width)
-    if len(row) < named:
-        problem = f"ends before the column {quoted(header.names[len(row)])}"
-    else:
-        problem = f"has {len(row)} cells where {width} are expected"
-    if len(row) < width:
-        fix = "Add the missing cells, even if empty, or delete the row."
-    else:
-        fix = f"Put quotes around a value that contains {delimiter!r}, or remove the extra cells."
-    raise InvalidInput(f"{filename}, row {row_number}: {quoted(delimiter.join(row))} {problem}. {fix}")
+def _without_padding(lines: list[str], delimiter: str) -> list[str]:
+    """Drops spaces and tabs around quoted cells. Banks add a tab to keep spreadsheets from converting one."""
+    text = "".join(lines)
+    pad, edge = "[ ]" if delimiter == "\t" else "[ \t]", re.escape(delimiter) + "\n"
+    if not re.search(rf'"(?:{pad}++(?![^{edge}])|(?<=\t"))', text):
+        return lines
+    quoted_cell = rf'(?<![^{edge}]){pad}*+("(?:[^"]++|"")*+"){pad}*+(?![^{edge}])'
+    return io.StringIO(re.sub(quoted_cell, r"\1", text)).readlines()

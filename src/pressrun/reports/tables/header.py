@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from pressrun.errors import InvalidInput
-from pressrun.reports.tables.cells import quoted
+from pressrun.reports.tables.cells import as_text, quoted
 from pressrun.reports.tables.spec import TableSpec, name_key
 
 SEARCHED_ROWS = 100
@@ -14,6 +14,8 @@ _LISTED_HEADERS = 40
 
 @dataclass(frozen=True)
 class Header:
+    """The names of a file's columns, and where the declared ones are among them."""
+
     row_number: int
     names: list[str]
     matches: dict[str, list[int]]
@@ -28,7 +30,7 @@ class Header:
 
     def is_repeated_by(self, row: Sequence[object]) -> bool:
         """Files that were joined end to end have the header again in the middle."""
-        return row[0] == self.names[0] and [str(cell).strip() for cell in row] == self.names
+        return as_text(row[0]) == self.names[0] and list(map(as_text, row)) == self.names
 
     def positions(self, spec: TableSpec, source: str) -> dict[str, int]:
         """Where each declared column is. Refuses one that is missing or there twice."""
@@ -37,9 +39,14 @@ class Header:
             raise InvalidInput(f"{source} is empty. It needs a header row with {', '.join(spec.columns)}.")
         found = ", ".join(names[:_LISTED_HEADERS]) + (", …" if len(names) > _LISTED_HEADERS else "")
         if missing := [quoted(name) for name in spec.columns if name not in self.matches]:
+            no_header = (
+                " If the file has no header row, name its columns there by position, such as "
+                f"header = [{', '.join(map(quoted, spec.columns))}]."
+            )
             raise InvalidInput(
                 f"{source} has no column {' or '.join(missing)}. The headers found in row {self.row_number} "
                 f"are {found}. Rename a header, or change columns under [table] in report.toml."
+                + ("" if self.matches else no_header)
             )
         for name, positions in self.matches.items():
             if len(positions) > 1:
@@ -50,20 +57,31 @@ class Header:
         return {name: self.matches[name][0] for name in spec.columns}
 
 
-def find_header(rows: Iterable[Sequence[object]], spec: TableSpec, first_row_number: int = 1) -> Header:
+def find_header(rows: Iterable[Sequence[object]], spec: TableSpec) -> Header:
     """The first row that names every declared column or, failing that, the one that comes nearest."""
-    declared = {name_key(name): name for name in spec.columns}
-    nearest = Header(first_row_number, [], {})
-    for row_number, row in enumerate(islice(rows, SEARCHED_ROWS), first_row_number):
-        # A workbook holds a header such as 2026 as the number 2026.0.
-        names = [f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip() for cell in row]
-        matches: dict[str, list[int]] = {}
-        for position, key in enumerate(map(name_key, names)):
-            if key in declared:
-                matches.setdefault(declared[key], []).append(position)
-        header = Header(row_number, names, matches)
+    declared = _declared_names(spec)
+    nearest = Header(1, [], {})
+    for row_number, row in enumerate(islice(rows, SEARCHED_ROWS), 1):
+        header = _match(row_number, list(map(as_text, row)), declared)
         if header.is_complete(spec):
             return header
         if header.likeness > nearest.likeness:
             nearest = header
     return nearest
+
+
+def stated_header(spec: TableSpec) -> Header | None:
+    """The one that report.toml gives for files that have none. It lies above the first row."""
+    return _match(0, spec.header, _declared_names(spec)) if spec.header else None
+
+
+def _declared_names(spec: TableSpec) -> dict[str, str]:
+    return {name_key(name): name for name in spec.columns}
+
+
+def _match(row_number: int, names: list[str], declared: dict[str, str]) -> Header:
+    matches: dict[str, list[int]] = {}
+    for position, key in enumerate(map(name_key, names)):
+        if key in declared:
+            matches.setdefault(declared[key], []).append(position)
+    return Header(row_number, names, matches)

@@ -9,7 +9,7 @@ from babel import Locale
 from babel.numbers import get_decimal_symbol
 
 from pressrun.reports.tables.cells import BadValue, Cell, FormattedNumber
-from pressrun.reports.tables.conventions import Convention, Readings
+from pressrun.reports.tables.conventions import Convention, Readings, Value
 
 _NOT_A_NUMBER = "is not a number. Write it like 1234.56 or -1234.56, or leave the cell empty."
 _LONGEST_NUMBER = 100
@@ -69,13 +69,15 @@ def exact_decimal(number: float) -> Decimal:
     return Decimal(f"{number:.15g}" if abs(number) < 1e13 else repr(number))
 
 
-def whole_number(number: Decimal) -> int:
-    if number != number.to_integral_value():
+def whole_number(number: Value) -> int:
+    if not isinstance(number, Decimal) or number != number.to_integral_value():
         raise BadValue('is not a whole number. Correct it, or declare the column as "decimal".')
     return int(number)
 
 
 class NumberReader:
+    """Reads the cells of `decimal` and `integer` columns."""
+
     def __init__(self, locale: Locale | None, decimal_mark: str | None) -> None:
         preferred = [get_decimal_symbol(locale)] if locale else []
         self.convention = Convention("decimal_mark", frozenset(".,"), decimal_mark, preferred)

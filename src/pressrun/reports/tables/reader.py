@@ -1,17 +1,22 @@
-"""From a CSV, TSV or XLSX file to a report's data."""
+"""From a CSV, TSV or XLSX file to a table."""
 
+from dataclasses import replace
 from pathlib import PurePath
-from typing import Any
 
 from babel import Locale, UnknownLocaleError
 
 from pressrun.errors import InvalidInput
-from pressrun.reports.tables.cells import Table
+from pressrun.reports.tables.cells import Row, as_text, name_rows, quoted
+from pressrun.reports.tables.column_types import cell_readers
 from pressrun.reports.tables.columns import read_columns
 from pressrun.reports.tables.conventions import Value
 from pressrun.reports.tables.delimited import read_delimited
-from pressrun.reports.tables.footer import refuse_footer
+from pressrun.reports.tables.grid import Grid
+from pressrun.reports.tables.notes import first_note
 from pressrun.reports.tables.spec import TableSpec
+from pressrun.reports.tables.table import Table
+from pressrun.reports.tables.totals import find_totals
+from pressrun.reports.tables.widths import cut_off_warnings, misaligned_rows
 from pressrun.reports.tables.workbook import read_workbook
 
 _ZIP_SIGNATURE = b"PK\x03\x04"
@@ -19,36 +24,73 @@ _ZIP_SIGNATURE = b"PK\x03\x04"
 _COMPOUND_FILE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 
-def read_table(content: bytes, filename: str, spec: TableSpec, locale: str | None) -> dict[str, Any]:
-    """Gives `{"rows": [...]}` or, with `group_by`, `{"groups": [{"key": ..., "rows": [...]}]}`.
+def read_table(content: bytes, filename: str, spec: TableSpec, locale: str | None) -> Table:
+    """`locale` is the one that the report states, if any.
 
-    `locale` is the one that the report states, if any. Raises InvalidInput for a file with a value
-    that is wrong or ambiguous.
+    Raises InvalidInput for a fault of the whole file. Faults of single rows are the table's bad cells.
     """
-    table = _read_cells(content, filename, spec)
-    columns = read_columns(table, spec, _parse_locale(spec.locale or locale))
-    refuse_footer(table, columns)
-    rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
-    if spec.group_by is None:
-        return {"rows": rows}
-    groups: dict[Value, list[dict[str, Value]]] = {}
-    for row in rows:
-        groups.setdefault(row[spec.group_by], []).append(row)
-    return {"groups": [{"key": key, "rows": members} for key, members in groups.items()]}
+    locales = [_parse_locale(tag) for tag in (spec.locale, locale) if tag]
+    readers = cell_readers(spec, next(iter(locales), None))
+    grid = _read_grid(content, filename, spec, locales)
+
+    end = first_note(grid, spec, readers)
+    grid, notes = replace(grid, rows=grid.rows[:end]), grid.rows[end:]
+    warnings = grid.warnings + (_note_warnings(grid, notes) or cut_off_warnings(grid))
+
+    misaligned = misaligned_rows(grid, spec)
+    if left_out := {cell.row for cell in misaligned}:
+        grid = replace(grid, rows=[row for row in grid.rows if row.number not in left_out])
+
+    columns, unreadable = read_columns(grid, readers)
+    totals, doubts = find_totals(grid, spec, columns)
+    # That a total's label is not a date is beside the point.
+    total_rows = {cell.row for cell in totals}
+    bad_cells = misaligned + totals + [cell for cell in unreadable if cell.row not in total_rows]
+    return Table(
+        source=grid.source,
+        rows=[dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)],
+        row_numbers=[row.number for row in grid.rows],
+        bad_cells=sorted(bad_cells, key=lambda cell: cell.row),
+        warnings=warnings + doubts + _emptiness_warnings(grid, spec, columns),
+        group_by=spec.group_by,
+    )
 
 
-def _read_cells(content: bytes, filename: str, spec: TableSpec) -> Table:
+def _read_grid(content: bytes, filename: str, spec: TableSpec, locales: list[Locale]) -> Grid:
     if content.startswith(_COMPOUND_FILE_SIGNATURE):
         raise InvalidInput(
             f"{filename} is an old XLS workbook or has a password. Save it as XLSX or CSV, with no password."
         )
     if content.startswith(_ZIP_SIGNATURE) or PurePath(filename).suffix.lower() == ".xlsx":
         return read_workbook(content, filename, spec)
-    return read_delimited(content, filename, spec)
+    return read_delimited(content, filename, spec, locales)
 
 
-def _parse_locale(tag: str | None) -> Locale | None:
+def _parse_locale(tag: str) -> Locale:
     try:
-        return Locale.parse(tag.replace("-", "_")) if tag else None
+        return Locale.parse(tag.replace("-", "_"))
     except (UnknownLocaleError, ValueError):
         raise InvalidInput(f"The report's locale {tag!r} is unknown. Use a tag such as 'de-DE'.") from None
+
+
+def _note_warnings(grid: Grid, notes: list[Row]) -> list[str]:
+    if not notes:
+        return []
+    return [
+        f"{grid.source}, {name_rows([row.number for row in notes])}: skipped as notes below the table, "
+        f"from {quoted(' '.join(map(as_text, notes[0].cells)))} on. Delete notes from the file or, "
+        "if these are data, fill in their cells."
+    ]
+
+
+def _emptiness_warnings(grid: Grid, spec: TableSpec, columns: dict[str, list[Value]]) -> list[str]:
+    if not grid.rows:
+        has = "a header and no rows" if grid.header.row_number else "no rows"
+        return [f"{grid.source} has {has}. Check that it is the right file, and that it is whole."]
+    if spec.group_by is None or None not in columns[spec.group_by]:
+        return []
+    keyless = [row.number for row, key in zip(grid.rows, columns[spec.group_by], strict=True) if key is None]
+    return [
+        f"{grid.source}, {name_rows(keyless)}: the column {quoted(spec.group_by)} is empty, which makes a "
+        "group with no key. Fill it in on every row."
+    ]

@@ -24,7 +24,7 @@ _UNCALCULATED = BrokenCell(
 
 @dataclass
 class SheetDetails:
-    """Positions are (row, column), from 0."""
+    """One sheet's size, unusable cells and number formats. Positions are (row, column), from 0."""
 
     replacements: dict[Position, str | BrokenCell] = field(default_factory=dict)
     masks: dict[Position, list[str]] = field(default_factory=dict)
@@ -32,21 +32,27 @@ class SheetDetails:
     width: int = 0
 
 
-def read_details(archive: ZipFile, sheet_name: str) -> SheetDetails:
-    scanner = _Scanner(_masks_by_style(archive))
-    with archive.open(_sheet_path(archive, sheet_name)) as sheet:
-        scanner.parser.ParseFile(sheet)
-    return scanner.details
+class DetailsReader:
+    """Reads the details of a workbook's sheets, and what they share only once."""
 
+    def __init__(self, archive: ZipFile) -> None:
+        self._archive = archive
+        self._masks = _masks_by_style(archive)
+        sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+        self._attributes = {sheet.get("name"): sheet.attrib for sheet in sheets}
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        self._targets = {link.get("Id"): link.attrib["Target"] for link in links}
 
-def _sheet_path(archive: ZipFile, sheet_name: str) -> str:
-    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-    attributes = {sheet.get("name"): sheet.attrib for sheet in sheets}[sheet_name]
-    # The namespace of the id differs between transitional and strict XLSX.
-    link_id = {name.rpartition("}")[2]: value for name, value in attributes.items()}["id"]
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    target = {link.get("Id"): link.attrib["Target"] for link in links}[link_id]
-    return posixpath.normpath(posixpath.join("/xl", target)).lstrip("/")
+    def read(self, sheet_name: str) -> SheetDetails:
+        scanner = _Scanner(self._masks)
+        with self._archive.open(self._path(sheet_name)) as sheet:
+            scanner.parser.ParseFile(sheet)
+        return scanner.details
+
+    def _path(self, sheet_name: str) -> str:
+        # The namespace of the id differs between transitional and strict XLSX.
+        attributes = {name.rpartition("}")[2]: value for name, value in self._attributes[sheet_name].items()}
+        return posixpath.normpath(posixpath.join("/xl", self._targets[attributes["id"]])).lstrip("/")
 
 
 def _masks_by_style(archive: ZipFile) -> dict[str, list[str]]:
@@ -127,7 +133,7 @@ class _Scanner:
         self.details.width = max(self.details.width, self._column + 1)
         if kind == "e":
             self.details.replacements[position] = BrokenCell(
-                f'"{value}" is a spreadsheet error. Correct the formula, or empty the cell.'
+                f'"{value}" is a spreadsheet error. Correct the formula, or empty the cell.', value
             )
         elif kind == "b":
             # As a CSV file spells them. Python's True would pass for the number 1.

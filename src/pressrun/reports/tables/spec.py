@@ -1,11 +1,13 @@
 """The `[table]` part of report.toml."""
 
 import unicodedata
+from collections import Counter
 from typing import Literal
 
 import msgspec
 
-ColumnType = Literal["text", "date", "decimal", "integer"]
+# `column_types` says how each is read.
+ColumnType = Literal["text", "date", "datetime", "decimal", "integer"]
 DateOrder = Literal["DMY", "MDY", "YMD"]
 DecimalMark = Literal[".", ","]
 
@@ -22,6 +24,8 @@ class TableSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     decimal_mark: DecimalMark | None = None
     sheet: str | None = None
     encoding: str | None = None
+    header: list[str] | None = None
+    empty: list[str] = []
 
     def __post_init__(self) -> None:
         _check_columns(self.columns)
@@ -35,6 +39,8 @@ class TableSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("sheet is empty; give a sheet's name or leave it out")
         if self.encoding is not None:
             _check_encoding(self.encoding)
+        if self.header is not None:
+            _check_header(self.header, self.columns)
 
 
 def name_key(name: str) -> str:
@@ -52,6 +58,14 @@ def _check_columns(columns: dict[str, ColumnType]) -> None:
             raise ValueError(f"columns has a blank name, {name!r}")
         if seen.setdefault(key, name) != name:
             raise ValueError(f"columns has both {seen[key]!r} and {name!r}, which match the same header")
+
+
+def _check_header(header: list[str], columns: dict[str, ColumnType]) -> None:
+    counts = Counter(map(name_key, header))
+    for name in columns:
+        if (count := counts[name_key(name)]) != 1:
+            fault = f"has {name!r} more than once" if count else f"lacks the column {name!r}"
+            raise ValueError(f'header {fault}; name each of the columns once, and write "" for the others')
 
 
 def _check_locale(locale: str) -> None:

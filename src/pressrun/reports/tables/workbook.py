@@ -2,7 +2,7 @@
 
 import io
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
@@ -11,10 +11,12 @@ from zipfile import BadZipFile, ZipFile
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from pressrun.errors import InvalidInput, TooLarge
-from pressrun.reports.tables.cells import Cell, FormattedNumber, Table, is_blank, quoted
-from pressrun.reports.tables.header import Header, find_header
+from pressrun.reports.tables.cells import Cell, FormattedNumber, Row, is_blank, quoted
+from pressrun.reports.tables.column_types import NUMBER_TYPES
+from pressrun.reports.tables.grid import Grid
+from pressrun.reports.tables.header import Header, find_header, stated_header
 from pressrun.reports.tables.number_formats import apply_mask
-from pressrun.reports.tables.sheet_details import Position, read_details
+from pressrun.reports.tables.sheet_details import DetailsReader, Position, SheetDetails
 from pressrun.reports.tables.spec import TableSpec, name_key
 
 MAX_UNPACKED_BYTES = 512 * 2**20
@@ -30,12 +32,12 @@ _DAMAGE = (
 @dataclass(frozen=True)
 class _Sheet:
     name: str
-    grid: list[list[Cell]]
+    rows: list[list[Cell]]
     merged_ranges: list[tuple[Position, Position]]
     header: Header
 
 
-def read_workbook(content: bytes, filename: str, spec: TableSpec) -> Table:
+def read_workbook(content: bytes, filename: str, spec: TableSpec) -> Grid:
     try:
         sheet = _choose_sheet(content, filename, spec)
     except _DAMAGE as error:
@@ -46,16 +48,14 @@ def read_workbook(content: bytes, filename: str, spec: TableSpec) -> Table:
     header = sheet.header
     positions = header.positions(spec, source)
     # A merged amount is one amount, and repeating it would count it twice.
-    _repeat_merged_cells(
-        sheet, {positions[n] for n, kind in spec.columns.items() if kind in ("text", "date")}
-    )
-
-    row_numbers, rows = [], []
-    for row_number, row in enumerate(sheet.grid[header.row_number :], header.row_number + 1):
-        if not is_blank(row) and not header.is_repeated_by(row):
-            row_numbers.append(row_number)
-            rows.append(row)
-    return Table(source, positions, row_numbers, rows)
+    repeated = {positions[name] for name, kind in spec.columns.items() if kind not in NUMBER_TYPES}
+    _repeat_merged_cells(sheet, repeated)
+    rows = [
+        Row(number, cells)
+        for number, cells in enumerate(sheet.rows[header.row_number :], header.row_number + 1)
+        if not is_blank(cells) and not header.is_repeated_by(cells)
+    ]
+    return Grid(source, header, positions, rows)
 
 
 def _choose_sheet(content: bytes, filename: str, spec: TableSpec) -> _Sheet:
@@ -63,9 +63,17 @@ def _choose_sheet(content: bytes, filename: str, spec: TableSpec) -> _Sheet:
     with ZipFile(io.BytesIO(content)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise TooLarge(f"{filename} unpacks to over {MAX_UNPACKED_BYTES // 2**20} MiB. Save it as CSV.")
-        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
-            names = _candidate_names(workbook, filename, spec)
-            sheets = [_load_sheet(workbook, archive, name, filename, spec) for name in names]
+        if any("\\" in member.orig_filename for member in archive.infolist()):
+            content = _with_forward_slashes(archive)
+    with (
+        ZipFile(io.BytesIO(content)) as archive,
+        CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook,
+    ):
+        details = DetailsReader(archive)
+        names = _candidate_names(workbook, filename, spec)
+        sheets = [_load_sheet(workbook, details.read(name), name, filename, spec) for name in names]
+    if (stated := stated_header(spec)) and not any(sheet.header.is_complete(spec) for sheet in sheets):
+        sheets = [_under(stated, sheet) for sheet in sheets if sheet.header.names] or sheets
     complete = [quoted(sheet.name) for sheet in sheets if sheet.header.is_complete(spec)]
     if len(complete) > 1:
         raise InvalidInput(
@@ -73,6 +81,25 @@ def _choose_sheet(content: bytes, filename: str, spec: TableSpec) -> _Sheet:
             f"Choose one under [table] in report.toml, such as sheet = {complete[0]}."
         )
     return max(sheets, key=lambda sheet: sheet.header.likeness)
+
+
+def _with_forward_slashes(archive: ZipFile) -> bytes:
+    """Some Windows programs name a ZIP's members as they would name files."""
+    mended = io.BytesIO()
+    with ZipFile(mended, "w") as copy:
+        for member in archive.infolist():
+            content = archive.read(member)
+            if member.filename.endswith(".rels"):
+                content = content.replace(b"\\", b"/")
+            copy.writestr(member.filename.replace("\\", "/"), content)
+    return mended.getvalue()
+
+
+def _under(header: Header, sheet: _Sheet) -> _Sheet:
+    """A sheet ends at its last value, which may come before the header's last name."""
+    for cells in sheet.rows:
+        cells.extend([""] * (len(header.names) - len(cells)))
+    return replace(sheet, header=header)
 
 
 def _candidate_names(workbook: CalamineWorkbook, filename: str, spec: TableSpec) -> list[str]:
@@ -91,9 +118,8 @@ def _candidate_names(workbook: CalamineWorkbook, filename: str, spec: TableSpec)
 
 
 def _load_sheet(
-    workbook: CalamineWorkbook, archive: ZipFile, name: str, filename: str, spec: TableSpec
+    workbook: CalamineWorkbook, details: SheetDetails, name: str, filename: str, spec: TableSpec
 ) -> _Sheet:
-    details = read_details(archive, name)
     if details.height * details.width > MAX_CELLS:
         raise TooLarge(
             f"{filename}, sheet {quoted(name)} spans {details.height:,} rows and {details.width:,} columns, "
@@ -118,6 +144,6 @@ def _repeat_merged_cells(sheet: _Sheet, columns: set[int]) -> None:
     """A cell merged over several rows is stored in the first, but belongs to them all."""
     for (top, left), (bottom, _) in sheet.merged_ranges:
         if left in columns and top >= sheet.header.row_number:
-            for row in sheet.grid[top + 1 : bottom + 1]:
+            for row in sheet.rows[top + 1 : bottom + 1]:
                 if not is_blank(row):
-                    row[left] = sheet.grid[top][left]
+                    row[left] = sheet.rows[top][left]

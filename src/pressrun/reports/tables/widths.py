@@ -1,0 +1,85 @@
+"""Finds the rows of a text file whose cells may not lie under their headers."""
+
+import re
+
+from pressrun.reports.tables.cells import BadCell, Row, as_text, is_blank, quoted
+from pressrun.reports.tables.column_types import NUMBER_TYPES
+from pressrun.reports.tables.grid import Grid
+from pressrun.reports.tables.spec import TableSpec
+
+_SPLIT_NUMBER = re.compile(r"[^\d,]{0,4}\d{1,3},\d{3}(?:\.\d+)?|[^\d,]{0,4}\d+,\d\d")
+_FRACTION = re.compile(r"[.,]\d+$")
+
+
+def misaligned_rows(grid: Grid, spec: TableSpec) -> list[BadCell]:
+    """A row may leave out cells after the last declared column, but may not have more than the header."""
+    widths = {len(row.cells) for row in grid.rows}
+    width = len(grid.header.names)
+    if grid.delimiter is None or widths <= {width}:
+        return []
+    needed, shortest = max(grid.positions.values()) + 1, min(widths)
+    # A delimiter may end every row. On some rows only, it may mean that cells have shifted.
+    allowed = max(width, shortest)
+    splittable = _columns_with_fractions(grid, spec) if grid.delimiter == "," else {}
+    bad = []
+    for row in grid.rows:
+        count = len(row.cells)
+        if count < needed:
+            missing = next(name for name in grid.header.names[count:] if name)
+            problem = (
+                f"ends before the column {quoted(missing)}. "
+                "Add the missing cells, even if empty, or delete the row."
+            )
+        elif count > allowed or not is_blank(row.cells[width:]):
+            also = "" if grid.header.row_number else ' If it is a column, add "" for it to header.'
+            problem = (
+                f"has {count} cells where {width} are expected. Put quotes around a value that contains "
+                f"{grid.delimiter!r}, or remove the extra cells.{also}"
+            )
+        else:
+            if count > shortest:
+                bad += _split_numbers(row, splittable)
+            continue
+        bad.append(BadCell(row.number, None, f"{quoted(grid.delimiter.join(map(str, row.cells)))} {problem}"))
+    return bad
+
+
+def cut_off_warnings(grid: Grid) -> list[str]:
+    """A download that broke off leaves a short last row, whose last value may still be readable."""
+    if not grid.ends_mid_line or len(grid.rows) < 2:
+        return []
+    *above, last = grid.rows
+    position = len(last.cells) - 1
+    if position not in grid.positions.values() or any(len(row.cells) <= position + 1 for row in above):
+        return []
+    ending, usual = (_FRACTION.search(as_text(row.cells[position])) for row in (last, above[-1]))
+    if ending and usual and len(ending[0]) == len(usual[0]):
+        return []
+    return [
+        f"{grid.source} ends in the middle of row {last.number}, so {quoted(last.cells[position])} may be "
+        "cut short. Export the file again or, if it is whole, end it with a line break."
+    ]
+
+
+def _columns_with_fractions(grid: Grid, spec: TableSpec) -> dict[str, int]:
+    return {
+        name: position
+        for name, position in grid.positions.items()
+        if spec.columns[name] in NUMBER_TYPES
+        and any("." in str(cell) for row in grid.rows for cell in row.cells[position : position + 1])
+    }
+
+
+def _split_numbers(row: Row, positions: dict[str, int]) -> list[BadCell]:
+    """Among short rows, 1,234.50 without quotes does not make its row too long."""
+    pairs = {name: ",".join(map(str, row.cells[at : at + 2])) for name, at in positions.items()}
+    return [
+        BadCell(
+            row.number,
+            name,
+            f"{quoted(pair)} may be one number or two cells. "
+            "Put quotes around it, or give every row as many cells as the header.",
+        )
+        for name, pair in pairs.items()
+        if _SPLIT_NUMBER.fullmatch(pair)
+    ]

@@ -1,0 +1,36 @@
+import io
+
+import pytest
+from PIL import Image
+
+from pressrun.errors import InvalidInput
+from pressrun.reports.data import DataFile, read_data
+from pressrun.reports.snapshot import Snapshot
+
+SECTION = b'[[section]]\ntemplate = "page.html"\ntitle = "Only"\n'
+TABLE = b'[table]\ncolumns = { amount = "decimal" }\n'
+
+
+def read(name, content, toml=TABLE + SECTION):
+    return read_data(DataFile(name, content), Snapshot({"report.toml": toml, "page.html": b""}), 200)
+
+
+@pytest.mark.parametrize("kind", ["png", "jpeg", "gif", "webp", "tiff", "bmp"])
+def test_an_image_is_called_an_image_whatever_its_name(kind):
+    image = io.BytesIO()
+    Image.new("RGB", (2, 2)).save(image, kind)
+    for name, toml in ((f"a.{kind}", SECTION), ("a.csv", TABLE + SECTION), ("a.xlsx", TABLE + SECTION)):
+        with pytest.raises(InvalidInput, match=f"{name} is an image"):
+            read(name, image.getvalue(), toml)
+
+
+@pytest.mark.parametrize(("content", "kind"), [(b"%PDF-1.7", "a PDF"), (b"\r\n<HTML><table>", "a web page")])
+def test_other_files_are_called_what_they_are(content, kind):
+    with pytest.raises(InvalidInput, match=f"statement.xls is {kind}"):
+        read("statement.xls", content)
+
+
+def test_the_warnings_of_a_table_come_with_its_data():
+    data, (warning,) = read("a.csv", b"BMW,amount\n")
+    assert data == {"rows": []}
+    assert warning.startswith("a.csv has a header and no rows")

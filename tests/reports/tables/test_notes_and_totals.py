@@ -1,0 +1,122 @@
+"""What exports put below and among their rows is never counted in silence."""
+
+import csv
+import io
+
+import openpyxl
+import pytest
+
+from pressrun.reports.tables.reader import read_table
+from pressrun.reports.tables.spec import TableSpec
+
+COLUMNS = {"date": "date", "payee": "text", "amount": "decimal"}
+BOOKINGS = "date,payee,amount\n2026-09-14,Rail,10.00\n2026-09-15,Books,5.50\n"
+
+
+def read(text, columns=COLUMNS, **keys):
+    return read_table(text.encode(), "data.csv", TableSpec(columns, **keys), None)
+
+
+def read_as_workbook(text):
+    workbook, file = openpyxl.Workbook(), io.BytesIO()
+    for row in csv.reader(text.splitlines()):
+        workbook.active.append(row)
+    workbook.save(file)
+    return read_table(file.getvalue(), "data.xlsx", TableSpec(COLUMNS), None)
+
+
+@pytest.mark.parametrize(
+    ("notes", "rows"),
+    [
+        ("\nBalances are not final until confirmed\nCreated on 2026-10-01\n", "rows 5, 6"),
+        ("Thank you for banking with us\n", "row 4"),
+        ("*** END ***,,\n", "row 4"),
+        ("----------\nPage 1 of 1\n", "rows 4, 5"),
+        ("Created on,2026-10-01\n", "row 4"),
+        ("Kontostand,30.09.2026\n", "row 4"),
+        (",,\n,All amounts in euros,\n", "row 5"),
+        ("\nWe may, at any time, correct errors, and will tell you\n", "row 5"),
+        ("\nSummary\nOpening balance,100.00\nRows,2\n\nClosing balance,,115.50\n", "rows 5 to 7, 9"),
+        ("\nOpening balance,Credits,Closing balance\n100.00,15.50,115.50\n", "rows 5, 6"),
+    ],
+)
+def test_notes_are_skipped_and_named(notes, rows):
+    for table in (read(BOOKINGS + notes), read_as_workbook(BOOKINGS + notes)):
+        assert table.as_data() == read(BOOKINGS).as_data()
+        (warning,) = table.warnings
+        assert f", {rows}: skipped as notes" in warning
+
+
+def test_a_note_is_told_from_a_name_where_the_first_column_is_text():
+    columns, text = {"name": "text", "amount": "decimal"}, "name,amount\nAnn,1\nBo,2\n"
+    assert len(read(text + "Thank you for your business,\n", columns).rows) == 2
+    assert len(read(text + "Cy van Dam,\n", columns).rows) == 3
+    assert [cell.row for cell in read(text + "Big Corp\n", columns).bad_cells] == [4]
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+@pytest.mark.parametrize(
+    "row", ["2026-09-16,Boo", "2026-09-1x", "2026-09-31,Tea,3.00", "Pending,Tea,3.00", "Not booked,Tea,3.00"]
+)
+def test_a_damaged_last_row_does_not_pass_for_a_note(row, gap):
+    table = read(f"{BOOKINGS}{gap}{row}\n")
+    assert [cell.row for cell in table.bad_cells] == [4 + len(gap)]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        ",Total due,15.50",
+        "Summe,,15.50",
+        "2026-09-30,Total,15.50",
+        "2026-09-30,Total for Ann Lee,15.50",
+        ",Jumlah,15.50",
+        ",,15.50",
+        "\n,TOTAL DEBITS:,-15.50",
+        ",Closing balance,115.50",
+        "2026-09-30,Closing balance as of 30 September,115.50",
+        ",Subtotal,15.50\n2026-09-16,Tea,3.00",
+        ",Total due,15.50\n\nThank you",
+    ],
+)
+def test_a_total_is_refused_by_row(row):
+    for table in (read(f"{BOOKINGS}{row}\n"), read_as_workbook(f"{BOOKINGS}{row}\n")):
+        (cell,) = table.bad_cells
+        assert (cell.row, cell.column) == (4 + row.startswith("\n"), "amount")
+        assert cell.problem.endswith("Delete the row.")
+
+
+def test_totals_are_found_above_the_rows_between_groups_and_by_an_undeclared_label():
+    text = "kind,name,amount\nTotal,all,10\n,a,1\n,a,2\nSubtotal,a,3\n,b,3\n,b,4\nSubtotal,b,7\n"
+    columns = {"name": "text", "amount": "decimal"}
+    assert [cell.row for cell in read(text.replace("Total,all,10\n", ""), columns).bad_cells] == [4, 7]
+    assert [cell.row for cell in read(text.replace("Subtotal,a,3\n", "")[:-13], columns).bad_cells] == [2]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "2026-09-16,Total,40.00",
+        "2026-09-16,Total Fitness,40.00",
+        "2026-09-16,Balance transfer,15.50\n2026-09-17,Tea,3.00",
+        "2026-09-16,Refund,15.50",
+        "2026-09-16,Opening balance,100.00",
+        "2026-09-30,Closing balance,",
+        ",Tea,3.00",
+    ],
+)
+def test_a_booking_that_resembles_a_total_is_data(row):
+    table = read(f"{BOOKINGS}{row}\n")
+    assert (table.bad_cells, table.warnings, table.row_numbers[2]) == ([], [], 4)
+
+
+def test_a_closing_row_that_only_repeats_the_running_balance_is_data():
+    text = "date,payee,amount,balance\n2026-09-14,Rail,10,110\n2026-09-15,Tea,5,115\n"
+    table = read(text + "2026-09-30,Closing balance,,115\n", COLUMNS | {"balance": "decimal"})
+    assert (table.bad_cells, table.warnings, len(table.rows)) == ([], [], 3)
+
+
+def test_a_row_that_may_be_a_total_is_read_with_a_warning():
+    table = read(BOOKINGS + "2026-09-15,Closing balance,115.50\n2026-09-16,Tea,3.00\n")
+    assert len(table.as_data()["rows"]) == 4
+    assert table.warnings[0].startswith('data.csv, row 4: "Closing balance" looks like a total or a balance')
