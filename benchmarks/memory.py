@@ -1,7 +1,8 @@
-"""Samples the resident memory of a server and all its descendants."""
+"""Samples the memory and CPU time of a server and all its descendants."""
 
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 
 import psutil
@@ -11,14 +12,30 @@ _KINDS = {"pressrun.processes.child": "children", "start-dev": "Temporal", "chro
 
 def megabytes_now(pid: int) -> dict[str, list[float]]:
     """For each kind of process, the size of each."""
-    server, sizes = psutil.Process(pid), defaultdict(list)
-    for process in [server, *server.children(recursive=True)]:
+    sizes = defaultdict(list)
+    for kind, process in _by_kind(pid):
+        with suppress(psutil.Error):
+            sizes[kind].append(process.memory_info().rss / 2**20)
+    return sizes
+
+
+def cpu_seconds(pid: int) -> Counter[str]:
+    """For each kind of process, its time so far, with that of its children that have ended."""
+    seconds: Counter[str] = Counter()
+    for kind, process in _by_kind(pid):
+        with suppress(psutil.Error):
+            seconds[kind] += sum(process.cpu_times()[:4])
+    return seconds
+
+
+def _by_kind(pid: int) -> Iterator[tuple[str, psutil.Process]]:
+    server = psutil.Process(pid)
+    yield "worker", server
+    for process in server.children(recursive=True):
         with suppress(psutil.Error):
             command = " ".join(process.cmdline())
-            kind = next((kind for word, kind in _KINDS.items() if word in command), None)
-            if process is server or kind:
-                sizes[kind or "worker"].append(process.memory_info().rss / 2**20)
-    return sizes
+            if kind := next((kind for word, kind in _KINDS.items() if word in command), None):
+                yield kind, process
 
 
 class MemoryWatch:

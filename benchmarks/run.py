@@ -4,12 +4,12 @@ import argparse
 import asyncio
 import platform
 
-from benchmarks import scale, speed, streams
+from benchmarks import neighbours, scale, speed, streams, versions
 from benchmarks.server import started_server
 from pressrun.samples.combined import combined_data
 from pressrun.settings import usable_cores
 
-PARTS = ("speed", "reuse", "streams", "table", "scale")
+PARTS = ("speed", "reuse", "streams", "neighbours", "versions", "table", "scale")
 
 
 async def run(options: argparse.Namespace) -> None:
@@ -20,11 +20,14 @@ async def run(options: argparse.Namespace) -> None:
             "speed": lambda: speed.compare(server, options.rounds, options.full_browser, options.gotenberg),
             "reuse": lambda: speed.reuse(server, options.rounds),
             "streams": lambda: streams.many_streams(server, options.rounds),
+            "neighbours": lambda: neighbours.beside_bad_exports(server, options.rounds),
+            "versions": lambda: versions.compare(server, options.rounds, options.against),
             "table": lambda: scale.long_table(server),
             "scale": lambda: scale.many_sections(server, options.rounds),
         }
         for part in options.only or PARTS:
-            await parts[part]()
+            if part != "versions" or options.against:
+                await parts[part]()
 
 
 if __name__ == "__main__":
@@ -33,4 +36,5 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--full-browser", help="the baseline's Chromium; by default `chromium` on PATH")
     parser.add_argument("--gotenberg", metavar="URL", help="add a column for this Gotenberg")
+    parser.add_argument("--against", metavar="PYTHON", help="compare with the Pressrun that this Python has")
     asyncio.run(run(parser.parse_args()))

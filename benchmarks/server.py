@@ -34,6 +34,11 @@ class Server:
     pid: int
     home: Path
 
+    def write_report(self, name: str, files: dict[str, str]) -> None:
+        (folder := self.home.with_name("reports") / name).mkdir(exist_ok=True)
+        for path, text in files.items():
+            (folder / path).write_text(text)
+
     async def start(self, body: bytes) -> dict:
         response = await self.http.post("/api/exports", content=body)
         assert response.status_code == 202, response.text
@@ -65,12 +70,12 @@ class Server:
         return float(re.search(r"^pressrun_progress_queries_total (\S+)", metrics, re.MULTILINE)[1])
 
 
-def request(report: str, data: dict) -> bytes:
-    return encode_json({"report": report, "data": data})
+def request(report: str, data: dict, **options: object) -> bytes:
+    return encode_json({"report": report, "data": data, **options})
 
 
 @asynccontextmanager
-async def started_server() -> AsyncIterator[Server]:
+async def started_server(python: str = sys.executable) -> AsyncIterator[Server]:
     """With its default settings, and only 1,024 file descriptors for each of its processes."""
     with tempfile.TemporaryDirectory() as scratch:
         home, log = Path(scratch, "home"), Path(scratch, "log")
@@ -78,7 +83,7 @@ async def started_server() -> AsyncIterator[Server]:
         environment |= {"PRESSRUN_HOME": str(home), "PRESSRUN_REPORTS": str(_write_reports(Path(scratch)))}
         with log.open("wb") as output:
             process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-m", "pressrun", "serve", "--port=0"),
+                *(python, "-m", "pressrun", "serve", "--port=0"),
                 env=environment | {"TEMPORAL_CONFIG_FILE": os.devnull},
                 stderr=output,
                 preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (_DESCRIPTORS, _DESCRIPTORS)),
