@@ -23,6 +23,8 @@ class PrintedSection(msgspec.Struct, frozen=True, array_like=True):
 
 @dataclass(frozen=True)
 class OverlayPage:
+    """A page that gets the overlay, with the numbers that the overlay sees."""
+
     place: int
     size: tuple[float, float]
     # From 1, as the overlay sees them.
@@ -33,6 +35,8 @@ class OverlayPage:
 
 @dataclass(frozen=True)
 class Placement:
+    """Where one printed section starts in its document."""
+
     place: int
     section: Section
     rule: SectionRule
@@ -42,6 +46,8 @@ class Placement:
 
 
 class Layout:
+    """The sections of one document, laid end to end."""
+
     def __init__(
         self, plan: Plan, rules: list[SectionRule], document: Document, printed: Mapping[int, PrintedSection]
     ) -> None:

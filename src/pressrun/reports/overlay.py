@@ -1,35 +1,65 @@
-"""Lays the overlay's fragments out as sheets to print, one page-sized box to a page."""
+"""Lays the overlay's fragments out as sheets to print, one page-sized box to a page.
 
-import re
+Pages share a sheet, which is much faster, only where each must come out as it would alone. The box's
+`contain: strict` keeps layout, counters and quotes within it. What reaches across a whole document is dealt
+with here: styles, ids, names, selectors and the parser's own state.
+"""
+
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from html import escape
+from urllib.parse import unquote
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-_STYLES = re.compile(r"<link\b[^>]*>|<style\b.*?</style\s*>", re.IGNORECASE | re.DOTALL)
-_COMMENTS = re.compile(r"<!--.*?-->", re.DOTALL)
-_MARGIN_BOXES = [
-    *(f"{edge}-{place}" for edge in ("top", "bottom") for place in ("left", "center", "right")),
-    *(f"{edge}-{side}-corner" for edge in ("top", "bottom") for side in ("left", "right")),
-    *(f"{side}-{place}" for side in ("left", "right") for place in ("top", "middle", "bottom")),
-]
-# The overlay may link the report's stylesheet, whose rules for paper and page must not apply here.
-_SHEET = """<!DOCTYPE html><html><head>{styles}<style>
-@page {{ size: {width}pt {height}pt !important; margin: 0 !important; padding: 0 !important;
-  border: 0 !important; background: none !important; {margin_boxes} }}
+from pressrun.reports.markup import PreparedPage
+from pressrun.reports.page import Page
+from pressrun.reports.selectors import SelectorReach, selector_reach
+
+# Takes a sheet's HTML and its locale.
+Prepare = Callable[[str, str], PreparedPage]
+
+# These find each other by name, or act on the whole document.
+_NEVER_SHARED = (
+    "form, [form], [for], [list], input[name], details[name], map, [usemap], [autofocus], dialog, [popover], "
+    "animate, animateMotion, animateTransform, set"
+)
+# Selectors can see these without naming them in brackets.
+_ALWAYS_SELECTABLE = frozenset(["class", "id", "lang", "dir", "checked", "disabled", "open"])
+_MARGIN_BOXES = " ".join(
+    f"@{name} {{ content: none !important; }}"
+    for name in (
+        *(f"{edge}-{place}" for edge in ("top", "bottom") for place in ("left", "center", "right")),
+        *(f"{edge}-{side}-corner" for edge in ("top", "bottom") for side in ("left", "right")),
+        *(f"{side}-{place}" for side in ("left", "right") for place in ("top", "middle", "bottom")),
+    )
+)
+# The overlay may link the report's stylesheet, whose rules for paper and page must not apply here. `html`
+# and `body` span all of a sheet's pages, so they may not be shaped or drawn. The layer comes first, which
+# puts its important rules above any of the author's.
+_SHEET = """<!DOCTYPE html><html><head><style>@layer pressrun-sheet {{
 html, body {{ display: block !important; page: auto !important; margin: 0 !important; padding: 0 !important;
   border: 0 !important; background: none !important; width: auto !important; max-width: none !important;
-  height: auto !important; min-height: 0 !important; columns: auto !important; }}
+  min-width: 0 !important; height: auto !important; min-height: 0 !important; max-height: none !important;
+  columns: auto !important; position: static !important; float: none !important; overflow: visible !important;
+  contain: none !important; container-type: normal !important; aspect-ratio: auto !important;
+  transform: none !important; translate: none !important; rotate: none !important; scale: none !important;
+  outline: 0 !important; box-shadow: none !important; clip-path: none !important; mask: none !important; }}
 html::before, html::after, body::before, body::after {{ content: none !important; }}
 pressrun-page {{ all: unset !important; display: block !important; position: relative !important;
   width: {width}pt !important; height: calc({height}pt - 1px) !important; contain: strict !important;
   break-before: page !important; }}
+}}</style>{styles}<style>
+@page {{ size: {width}pt {height}pt !important; margin: 0 !important; padding: 0 !important;
+  border: 0 !important; background: none !important; {margin_boxes} }}
 </style></head><body>{boxes}</body></html>"""
 
 
 @dataclass(frozen=True)
 class OverlayFragment:
+    """What the overlay's template gave for one page."""
+
     # The page of the document, from 0.
     page: int
     size: tuple[float, float]
@@ -37,25 +67,138 @@ class OverlayFragment:
     html: str
 
 
-def sheets(fragments: Iterable[OverlayFragment]) -> Iterator[tuple[str, list[int]]]:
-    """HTML documents, each with the pages that its own pages go over. Like pages share a document."""
+def sheets(
+    fragments: Iterable[OverlayFragment], prepare: Prepare
+) -> Iterator[tuple[PreparedPage, list[int]]]:
+    """Documents to print, each with the pages that its own pages go over."""
+    boxes = [box for box in map(_Box, fragments) if box.content.strip()]
+    for alike in _grouped(boxes, _Box.setting):
+        for members in _able_to_share(alike, prepare):
+            yield _sheet(members, prepare), [box.fragment.page for box in members]
+
+
+class _Box:
+    """One page of a sheet, with its styles taken out and its open tags closed."""
+
+    def __init__(self, fragment: OverlayFragment) -> None:
+        self.fragment = fragment
+        self._tree = LexborHTMLParser(f"<!DOCTYPE html><body>{fragment.html}")
+        self.styles = ""
+        if "<!--" in fragment.html:
+            _remove_comments(self._tree)
+        for node in self._tree.css("link, style"):
+            self.styles += _for_the_head(node)
+            node.decompose()
+        self.content = (self._tree.body and self._tree.body.inner_html) or ""
+        self.html = f'<pressrun-page lang="{fragment.locale}">{self.content}</pressrun-page>'
+        self._has_svg = "<svg" in self.content
+
+    def setting(self) -> Hashable:
+        """What applies to a whole sheet. An SVG file that is used brings its own styles."""
+        files = {_href(use).partition("#")[0] for use in self._file_uses()}
+        return self.fragment.size, self.fragment.locale, self.styles, frozenset(files)
+
+    def keeps_to_itself(self) -> bool:
+        if self._tree.css_first(_NEVER_SHARED) is not None:
+            return False
+        # Some markup, such as <plaintext>, stays open although every tag has its end.
+        followed = LexborHTMLParser(f"<!DOCTYPE html><body>{self.html}<wbr>")
+        return followed.css_first("body > pressrun-page:first-child + wbr") is not None
+
+    def link_targets(self) -> set[str]:
+        hrefs = [_href(link) for link in self._tree.css("a")] if "#" in self.content else []
+        return {name for href in hrefs if href.startswith("#") for name in (href[1:], unquote(href[1:]))}
+
+    def anchors(self) -> set[str | None]:
+        return {node.attrs.get(name) for node in self._tree.css("[id], a[name]") for name in ("id", "name")}
+
+    def definitions(self, selectable: frozenset[str]) -> Hashable:
+        """All that shapes what `href="#…"` and `url(#…)` can draw. Every page of a sheet gets the first's."""
+        ids = {node.id for node in self._tree.css("svg[id], svg [id]")} if self._has_svg else set()
+        defining = [node for node in self._tree.css("[id]") if node.id in ids] if ids else []
+        defining += self._file_uses()
+        if not defining:
+            return None
+        # They inherit from their ancestors, and a selector may style them by any other element.
+        inherited = tuple((node.html, *_ancestry(node)) for node in defining)
+        return inherited, tuple(_as_selectors_see(node, selectable) for node in self._tree.css("body *"))
+
+    def _file_uses(self) -> list[LexborNode]:
+        uses = self._tree.css("use") if self._has_svg else []
+        return [use for use in uses if not _href(use).startswith("#")]
+
+
+def _able_to_share(boxes: list[_Box], prepare: Prepare) -> list[list[_Box]]:
+    """Divides boxes that have one setting into sheets."""
+    if len(boxes) == 1:
+        return [boxes]
+    reach = _reach_of(_sheet(boxes[:1], prepare).page)
+    linked = set().union(*(box.link_targets() for box in boxes))
+
+    def kind(box: _Box) -> Hashable:
+        if reach.sees_other_pages or not box.keeps_to_itself() or (linked and linked & box.anchors()):
+            return box
+        return box.definitions(reach.attributes | _ALWAYS_SELECTABLE)
+
+    return _grouped(boxes, kind)
+
+
+def _reach_of(page: Page) -> SelectorReach:
+    tree = LexborHTMLParser(page.html)
+    written = [style.text() for style in tree.css("style")]
+    linked = [asset.content.decode() for asset in page.assets.values() if asset.is_stylesheet]
+    reaches = [selector_reach(css) for css in written + linked]
+    unread = tree.css_first('link[href^="data:" i]') is not None
+    return SelectorReach(
+        unread or any(reach.sees_other_pages for reach in reaches),
+        frozenset().union(*(reach.attributes for reach in reaches)),
+    )
+
+
+def _sheet(boxes: list[_Box], prepare: Prepare) -> PreparedPage:
+    first = boxes[0]
+    width, height = first.fragment.size
+    content = "".join(box.html for box in boxes)
+    html = _SHEET.format(
+        styles=first.styles, width=width, height=height, margin_boxes=_MARGIN_BOXES, boxes=content
+    )
+    return prepare(html, first.fragment.locale)
+
+
+def _grouped(boxes: list[_Box], key: Callable[[_Box], Hashable]) -> list[list[_Box]]:
     groups = defaultdict(list)
-    for fragment in fragments:
-        source = _COMMENTS.sub("", fragment.html)
-        body = _STYLES.sub("", source)
-        if body.strip():
-            box = f'<pressrun-page lang="{fragment.locale}">{_balanced(body)}</pressrun-page>'
-            groups[fragment.size, "".join(_STYLES.findall(source))].append((fragment.page, box))
-    margin_boxes = " ".join(f"@{name} {{ content: none !important; }}" for name in _MARGIN_BOXES)
-    for ((width, height), styles), members in groups.items():
-        boxes = "".join(box for _, box in members)
-        html = _SHEET.format(
-            styles=styles, width=width, height=height, margin_boxes=margin_boxes, boxes=boxes
-        )
-        yield html, [page for page, _ in members]
+    for box in boxes:
+        groups[key(box)].append(box)
+    return list(groups.values())
 
 
-def _balanced(html: str) -> str:
-    """An unclosed tag must not swallow the pages that follow."""
-    body = LexborHTMLParser(f"<!DOCTYPE html><body>{html}").body
-    return (body and body.inner_html) or ""
+def _remove_comments(tree: LexborHTMLParser) -> None:
+    nodes = tree.body.traverse(include_text=True) if tree.body else ()
+    for comment in [node for node in nodes if node.is_comment_node]:
+        comment.decompose()
+
+
+def _for_the_head(node: LexborNode) -> str:
+    if node.tag == "link":
+        return node.html or ""
+    # In SVG a style's text is written with entities, which in the head would stay as they are.
+    css = node.text().replace("</", "<\\/")
+    attributes = "".join(f' {name}="{escape(value or "")}"' for name, value in node.attributes.items())
+    return f"<style{attributes}>{css}</style>"
+
+
+def _href(node: LexborNode) -> str:
+    attributes = node.attributes
+    return (attributes.get("href") or attributes.get("xlink:href") or "").strip()
+
+
+def _ancestry(node: LexborNode) -> Iterator[Hashable]:
+    parent = node.parent
+    while parent is not None and parent.tag != "body":
+        yield parent.tag, *parent.attributes.items()
+        parent = parent.parent
+
+
+def _as_selectors_see(node: LexborNode, selectable: frozenset[str]) -> Hashable:
+    attributes = [pair for pair in node.attributes.items() if pair[0].lower() in selectable]
+    return node.tag, node.first_child is None, sum(1 for _ in node.iter()), *attributes
