@@ -1,6 +1,9 @@
 """What end users wrote, as it comes out in the PDF."""
 
 import base64
+import io
+
+from PIL import Image
 
 from tests.support import pdfs
 from tests.support.images import png
@@ -51,3 +54,44 @@ async def test_an_image_that_cannot_be_shown_is_a_placeholder_and_a_warning(depl
     assert [warning.partition(" was left out")[0] for warning in status.warnings] == [
         f'section "Only": the image {source}' for source in left_out
     ]
+
+
+def table_of(*rows):
+    lines = ["|".join(row) for row in rows]
+    return "\n".join([lines[0], "|".join(["---"] * len(rows[0])), *lines[1:]])
+
+
+async def test_nothing_is_cut_and_the_page_keeps_its_size(deployment, folder):
+    notes = [
+        "Short",
+        f"https://example.org/{'a1b2' * 100}§",
+        f"    {'call(argument); ' * 30}§",
+        "\n".join("  " * n + "- item" for n in range(40)) + "§",
+        "\n".join(">" * n + " quote" for n in range(1, 70)) + "§",
+        table_of(["Severity", "Link", "Notes"], ["Critical", "x" * 300 + "§", "Some words. " * 40]),
+        table_of(["Heading"] * 40, ["1234567"] * 39 + ["§"]),
+        "![shot](files/shot.png) §",
+    ]
+    shot = io.BytesIO()
+    Image.new("RGB", (4000, 3000), "teal").save(shot, "PNG")
+    html = """<!DOCTYPE html><style>@page { size: A4; margin: 20mm }
+        td { padding: 6px; white-space: nowrap }</style>
+        {% for note in data.notes %}<h1 style="break-before: page">Finding</h1>
+        {{ note | markdown }}{% endfor %}"""
+    alone = await deployment.export(one_section(folder, html), {"notes": notes[:1]})
+
+    status, pdf = await deployment.export(folder, {"notes": notes}, files={"shot.png": shot.getvalue()})
+
+    text = "".join(pdfs.page_texts(pdf))
+    assert status.warnings == []
+    assert [text.count(word) for word in ("§", "item", "quote", "Severity", "Critical")] == [7, 40, 69, 1, 1]
+    assert pdfs.text_box(pdf, 0, "Finding") == pdfs.text_box(alone[1], 0, "Finding")
+
+
+async def test_an_author_can_restyle_it(deployment, folder):
+    html = """<style>.pressrun-user-text pre { white-space: pre; overflow: hidden }</style>
+        {{ data.note | markdown }}"""
+
+    _, pdf = await deployment.export(one_section(folder, html), {"note": f"    {'word ' * 40}"})
+
+    assert len(pdfs.page_texts(pdf)[0].strip().splitlines()) == 1

@@ -165,3 +165,48 @@ async def test_a_greedy_template_fails_and_leaves_the_worker_healthy(deployment,
 
     assert status.reason == 'section "Only": page.html: it needs too much memory (PRESSRUN_MAX_MEMORY)'
     assert (await deployment.export(folder, {"size": 4}))[0].pages == 1
+
+
+def test_null_is_nothing_in_any_text(rendered):
+    filters = "upper lower title capitalize trim string safe e forceescape striptags urlize urlencode"
+    nothing = [f"n | {name}" for name in f"{filters} center(0) indent truncate wordwrap join format".split()]
+    nothing += ["n | replace('o', 'x')", "'a' | replace('a', n)", "[n] | map('upper') | join", "none ~ none"]
+    nothing += ["[n, n] | join(n)", "[data] | join(attribute='n')", "''.join([n])", "('' | safe).join([n])"]
+    nothing += ["'%s' | format(n)", "'%(a)s' | format(a=n)", "'%s' % n", "'%s%s' % (n, n)", "'%(n)s' % data"]
+    nothing += ["'{}{a}'.format(n, a=n)", "'{0.n}'.format(data)", "'{n}'.format_map(data)"]
+    nothing += ["('a' | safe).replace('a', n)", "('{}' | safe).format(n)", "{'a': n} | xmlattr"]
+    expected = dict.fromkeys(nothing, "") | {
+        "['a', n, 'b'] | join(',')": "a,,b",
+        "'ab' | replace(n, 'x')": "ab",
+        "[n, {'a': (n, 0.5)}]": "['', {'a': ('', 0.5)}]",
+        "data.values() | string": "['']",
+        "{'a': n} | urlencode": "a=",
+        "n | wordcount": "0",
+        "'a b'.split(n) | length": "2",
+        "[n] | tojson": "[null]",
+        "n | int": "0",
+        "n | default('d') is none": "True",
+        "['<i>', '<b>b</b>' | safe] | join": "<i>b",
+    }
+    html = "{% set n = data.n %}" + "".join(f"¦{{{{ {expression} }}}}" for expression in expected)
+
+    assert dict(zip(expected, rendered(html, {"n": None})[0].split("¦")[1:], strict=True)) == expected
+
+
+def test_a_decimal_has_no_exponent_in_any_text(rendered):
+    html = """{% set n = 10 / 0.25 %}{{ n | string }} {{ [n] | join }} {{ '%s %.1f' % (n, n) }}
+        {{- ' {} {:,} {:.1e}'.format(n, n * 100, n) }} {{ [n] }} {{ n | markdown }}"""
+
+    assert rendered(html) == ["40 40 40 40.0 40 4,000 4.0e+1 [40] 40"]
+
+
+@pytest.mark.parametrize("later", ["", "{# A note #}"])
+def test_css_that_starts_a_comment_is_explained(rendered, later):
+    with pytest.raises(ReportError, match=r"page.html, line 2: `\{#` starts a template comment.*put a space"):
+        rendered(f"\n<style>@media print{{#total{{color:red}}}}</style>\nText{later}")
+
+
+def test_comments_and_raw_css_are_left_alone(rendered):
+    html = "<style>{#h1{color:red}#}{% raw %}@media print{#a{color:red}}{% endraw %}</style>{#note#}Text"
+
+    assert rendered(html) == ["Text"]

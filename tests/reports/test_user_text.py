@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 from jinja2 import StrictUndefined, UndefinedError
@@ -115,3 +116,42 @@ def test_values_that_are_not_text(user_filter):
         user_filter(["a"])
     with pytest.raises(UndefinedError, match="'notes' is undefined"):
         user_filter(StrictUndefined(name="notes"))
+
+
+def depth_of(node):
+    return 1 + max(map(depth_of, node.iter()), default=0)
+
+
+@pytest.mark.parametrize("opening", ["<ul><li>", "<li><dd>", "<span><div></span>", "<table><td>", "<b>"])
+def test_very_deep_html_keeps_its_words_at_a_bounded_depth(opening):
+    page = LexborHTMLParser(rich_text("".join(f"{opening}w{n} " for n in range(1000))))
+
+    assert page.body.text().split() == [f"w{n}" for n in range(1000)]
+    assert depth_of(page.body) < 300
+
+
+def test_long_html_with_omitted_end_tags_stays_in_one_piece():
+    rows = "<tr><td><p><font>a<br><td><span>b" * 300
+    html = rich_text(f"<table>{rows}</table><ol>{'<li><p>c' * 300}</ol><script>{'<div>' * 300}</script>")
+
+    assert [len(attributes_of(html, tag)) for tag in ("table", "td", "ol", "div")] == [1, 600, 1, 1]
+
+
+def test_a_tag_with_very_many_attributes_keeps_its_text():
+    html = rich_text(f"<p dir='rtl' {' '.join(f'a{n}' for n in range(999))}>Text</p>")
+
+    assert html == '<div class="pressrun-user-text"><p dir="rtl">Text</p></div>'
+
+
+@pytest.mark.parametrize("line", [lambda n: "  " * n + "- ", lambda n: ">" * (n + 1), lambda n: "> 1. " * n])
+def test_deep_markdown_keeps_every_word(line):
+    words = [f"w{n}" for n in range(120)]
+    text = "\n".join(line(n) + word for n, word in enumerate(words)) + "\n\nw120"
+
+    assert re.findall(r"w\d+", markdown(text)) == [*words, "w120"]
+
+
+def test_cells_beyond_a_tables_header_are_kept():
+    html = markdown("| a | b |\n|---|---|\n| 1 | `x|y` | z |\n| 2 | 3 | |")
+
+    assert [cell.text() for cell in LexborHTMLParser(html).css("td")] == ["1", "x|y | z", "2", "3"]

@@ -1,7 +1,7 @@
-"""The template filters that write numbers, money and dates as a locale does.
+"""The filters that templates can use. To add one, write its function and name it in `template_filters`.
 
-A statement calls them hundreds of times, so each of Babel's patterns is resolved once and then applied
-with plain string operations.
+Those here write numbers, money and dates as a locale does. A statement calls them hundreds of times,
+so each of Babel's patterns is resolved once and then applied with plain string operations.
 """
 
 import datetime
@@ -11,9 +11,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Context, Decimal, DecimalException
 from functools import lru_cache
+from typing import Any
 
 from babel import Locale, UnknownLocaleError, dates, numbers
 from jinja2 import Undefined
+
+from pressrun.reports.jinja_filters import adapted_filters
+from pressrun.reports.user_text import markdown, rich_text
 
 MAX_PLACES = 20
 DATE_FORMAT_NAMES = ("short", "medium", "long", "full")
@@ -21,6 +25,11 @@ DATE_FORMAT_NAMES = ("short", "medium", "long", "full")
 _ROUNDING = Context(prec=100, rounding=ROUND_HALF_UP)
 _QUOTED_TEXT = re.compile(r"'([^']*)'")
 _TIME_LETTERS = frozenset("abBhHKkmsSAzZOvVxX")
+
+
+def template_filters(locale: str) -> dict[str, Callable[..., Any]]:
+    """Every filter that is added to Jinja's own, or that replaces one."""
+    return {**adapted_filters(), **locale_filters(locale), "markdown": markdown, "rich_text": rich_text}
 
 
 def parse_locale(name: str) -> Locale:

@@ -1,19 +1,29 @@
 """The Jinja environment that templates run in: sandboxed, strict, and exact about decimals."""
 
+import re
 from collections.abc import Callable
-from decimal import ROUND_HALF_UP, Decimal
-from types import BuiltinMethodType
+from decimal import Decimal
+from types import BuiltinMethodType, MethodType
 from typing import Any
 
-from jinja2 import FunctionLoader, StrictUndefined, UndefinedError, nodes
+from jinja2 import FunctionLoader, StrictUndefined, TemplateSyntaxError, nodes
 from jinja2.compiler import CodeGenerator, Frame
-from jinja2.filters import do_float, do_round
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment, modifies_known_mutable
+from markupsafe import Markup
 
 from pressrun.reports.data import encode_json
-from pressrun.reports.filters import locale_filters
-from pressrun.reports.user_text import markdown, rich_text
+from pressrun.reports.filters import template_filters
+from pressrun.reports.values import as_text, defined, exact, formattable, printable
+
+COMMENT_IN_CSS = (
+    "`{#` starts a template comment, which needs a `#}` to end it. If this is CSS, put a space between "
+    "`{` and `#`, or put the CSS between {% raw %} and {% endraw %}"
+)
+
+_MAY_BE_CSS = re.compile(r"\{#[\w-]")
+_RULE_FOR_AN_ID = re.compile(r"[\w-][^{}]*\{")
+_METHODS_TAKING_TEXT = ("join", "replace", "escape")
 
 
 class PartialData(dict[str, Any]):
@@ -41,12 +51,20 @@ class _ExactCode(CodeGenerator):
 
     def visit_Concat(self, node: nodes.Concat, frame: Frame) -> None:
         """`~` joins values as they would print."""
-        printable = nodes.EnvironmentAttribute("finalize")
-        parts: list[nodes.Expr] = [nodes.Call(printable, [part], [], None, None) for part in node.nodes]
+        finalize = nodes.EnvironmentAttribute("finalize")
+        parts: list[nodes.Expr] = [nodes.Call(finalize, [part], [], None, None) for part in node.nodes]
         super().visit_Concat(nodes.Concat(parts), frame)
+
+    def _output_child_to_const(self, node: nodes.Expr, frame: Frame, finalize: Any) -> str:
+        """Jinja would work out a constant expression as it compiles, by Python's rules instead of these."""
+        if not isinstance(node, nodes.TemplateData):
+            raise nodes.Impossible
+        return super()._output_child_to_const(node, frame, finalize)
 
 
 class Sandbox(SandboxedEnvironment):
+    """Compiles and runs the templates of one report in one locale."""
+
     code_generator_class = _ExactCode
     intercepted_binops = frozenset(["+", "-", "*", "/", "//", "%", "**"])
     decimal = Decimal
@@ -60,15 +78,14 @@ class Sandbox(SandboxedEnvironment):
             loader=FunctionLoader(load),
             autoescape=html,
             undefined=StrictUndefined,
-            finalize=_printable,
+            finalize=printable,
             # Folding constants would do it in floating point.
             optimized=False,
             auto_reload=False,
             extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"],
         )
-        self.filters.update(locale_filters(locale), markdown=markdown, rich_text=rich_text)
-        self.filters.update(round=_round, float=_float)
-        self.policies["json.dumps_function"] = lambda value, **_: encode_json(_defined(value)).decode()
+        self.filters.update(template_filters(locale))
+        self.policies["json.dumps_function"] = lambda value, **_: encode_json(defined(value)).decode()
         # Set when a template may have changed a list or a dict, which other sections must not see.
         self.mutated = False
 
@@ -88,7 +105,27 @@ class Sandbox(SandboxedEnvironment):
         return super().getitem(obj, argument)
 
     def call(self, context: Context, obj: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return super().call(context, obj._method if type(obj) is _MissingKey else obj, *args, **kwargs)
+        if type(obj) is _MissingKey:
+            obj = obj._method
+        elif isinstance(obj, BuiltinMethodType | MethodType) and obj.__name__ in _METHODS_TAKING_TEXT:
+            args = _text_arguments(obj, args)
+        return super().call(context, obj, *args, **kwargs)
+
+    def wrap_str_format(self, value: Any) -> Callable[..., str] | None:
+        format_safely = super().wrap_str_format(value)
+        if format_safely is None:
+            return None
+        return lambda *args, **kwargs: format_safely(
+            *map(formattable, args), **{name: formattable(each) for name, each in kwargs.items()}
+        )
+
+    def preprocess(self, source: str, name: str | None = None, filename: str | None = None) -> str:
+        """In `@media print{#total{…}}` a comment starts, which the end of any later one would close."""
+        for line, kind, text in self.lex(source, name, filename) if _MAY_BE_CSS.search(source) else ():
+            is_css = kind == "comment" and _RULE_FOR_AN_ID.match(text)
+            if is_css and ("{#" in text or text.count("</style") > text.count("<style")):
+                raise TemplateSyntaxError(COMMENT_IN_CSS, line, name, filename)
+        return super().preprocess(source, name, filename)
 
     def forget_imports(self) -> None:
         """Jinja keeps an imported template's variables, which would carry data into other exports."""
@@ -104,43 +141,16 @@ class Sandbox(SandboxedEnvironment):
         # No float may arise: it neither adds to a decimal nor equals one.
         if operator == "/" and isinstance(left, int):
             left = Decimal(left)
-        return _exact(self.binop_table[operator](left, right))
+        if operator == "%" and isinstance(left, str):
+            right = formattable(right)
+        return exact(self.binop_table[operator](left, right))
 
 
-def _exact(value: Any) -> Any:
-    return Decimal(repr(value)) if type(value) is float else value
-
-
-def _printable(value: object) -> object:
-    kind = type(value)
-    if kind is str:
-        return value
-    if value is None:
-        return ""
-    if kind is Decimal:
-        return f"{value:f}"
-    if isinstance(value, BuiltinMethodType):
-        raise UndefinedError(f"the data has no key '{value.__name__}'")
-    return _defined(value)
-
-
-def _defined(value: object) -> object:
-    """Inside a list or a dict, an undefined value would print as the word Undefined."""
-    if isinstance(value, StrictUndefined):
-        value._fail_with_undefined_error()
-    if isinstance(value, list | tuple | dict):
-        for member in value.values() if isinstance(value, dict) else value:
-            _defined(member)
-    return value
-
-
-def _round(value: Any, precision: int = 0, method: Any = "common") -> Any:
-    if method == "common" and isinstance(value, Decimal):
-        return value.quantize(Decimal(1).scaleb(-precision), ROUND_HALF_UP)
-    if method == "common" and isinstance(value, int):
-        return int(_round(Decimal(value), min(precision, 0)))
-    return _exact(do_round(value, precision, method))
-
-
-def _float(value: Any, default: Any = 0.0) -> Any:
-    return _exact(do_float(value, default))
+def _text_arguments(method: Any, args: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The arguments for a method that, if it is a string's, puts them into its result."""
+    if not args or not (isinstance(method.__self__, str) or method.__self__ is Markup):
+        return args
+    if method.__name__ == "join":
+        return map(as_text, args[0]), *args[1:]
+    at = 1 if method.__name__ == "replace" else 0
+    return tuple(as_text(argument) if place == at else argument for place, argument in enumerate(args))

@@ -12,14 +12,14 @@ from jinja2 import Template, TemplateError, TemplateNotFound, TemplateSyntaxErro
 
 from pressrun.errors import InvalidInput, ReportError
 from pressrun.limits import Limits
-from pressrun.reports.sandbox import Sandbox
+from pressrun.reports.sandbox import COMMENT_IN_CSS, Sandbox
 from pressrun.reports.snapshot import Snapshot
 
 Names = Mapping[str, Any]
 
 
 class Templates:
-    """Use it on the main thread, where its time limit can interrupt a template."""
+    """A report's templates. Use it on the main thread, where the time limit can interrupt one."""
 
     def __init__(self, snapshot: Snapshot, limits: Limits) -> None:
         self._snapshot = snapshot
@@ -119,6 +119,8 @@ def _cause(error: Exception) -> str:
         return "division by zero"
     if isinstance(error, DecimalException):
         return "a calculation has no valid result"
+    if isinstance(error, TemplateSyntaxError) and error.message == "Missing end of comment tag":
+        return COMMENT_IN_CSS
     if isinstance(error, TemplateError):
         return (
             (error.message or "")

@@ -5,14 +5,18 @@ headings not to list, and which images to replace with a placeholder when they c
 """
 
 import re
+from itertools import groupby
 
 import nh3
-from jinja2 import Undefined
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, paragraph, table
+from markdown_it.rules_block.table import escapedSplit, getLine
 from markupsafe import Markup
 from selectolax.lexbor import LexborHTMLParser
 
-WRAPPER_CLASS = "pressrun-user-text"
+from pressrun.reports.nesting import shallow_pieces
+from pressrun.reports.user_text_layout import WRAPPER_CLASS, fitted
+from pressrun.reports.values import as_text
 
 _BLOCK_TAGS = "p div blockquote pre hr br h1 h2 h3 h4 h5 h6 ul ol li dl dt dd figure figcaption"
 _TABLE_TAGS = "table caption thead tbody tfoot tr th td"
@@ -21,6 +25,8 @@ _LINK = re.compile(r"\s*(https?://|mailto:|tel:)", re.IGNORECASE)
 _SMALL_NUMBER = re.compile(r"[0-9]{1,4}")
 _ITEMS_WITHOUT_A_LIST = "li:not(ul li, ol li), dt:not(dl dt), dd:not(dl dd)"
 _MAX_CLEANING_ROUNDS = 5
+# A list takes two levels, and a quote one.
+_DEEPEST_MARKDOWN = 60
 _NAMES_A_FILE = re.compile(r"url\(|image-set\(|[@\\]", re.IGNORECASE)
 
 
@@ -68,21 +74,46 @@ class _Markdown(MarkdownIt):
         return True
 
 
-_MARKDOWN = _Markdown("commonmark", {"html": False}).enable(["table", "strikethrough"])
+def _too_deep_as_paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """At its own limit of nesting, the parser would drop the rest of the text."""
+    return state.level >= _DEEPEST_MARKDOWN and paragraph(state, start, end, silent)
+
+
+def _table_with_every_cell(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """The parser drops the cells that a row has beyond its header's. Here they join the last cell."""
+    first = len(state.tokens)
+    found = table(state, start, end, silent)
+    cells = [token for token in state.tokens[first:] if token.type == "inline"]
+    for line, group in groupby(cells, lambda cell: cell.map[0] if cell.map else start):
+        row = list(group)
+        written = escapedSplit(getLine(state, line).strip().removeprefix("|"))
+        if any(extra.strip() for extra in written[len(row) :]):
+            row[-1].content = "|".join(written[len(row) - 1 :]).removesuffix("|").strip()
+    return found
+
+
+_MARKDOWN = _Markdown("commonmark", {"html": False, "maxNesting": _DEEPEST_MARKDOWN + 3})
+_MARKDOWN.enable(["table", "strikethrough"])
+_MARKDOWN.block.ruler.at("table", _table_with_every_cell, {"alt": ["paragraph", "reference"]})
+_MARKDOWN.block.ruler.before("blockquote", "too_deep", _too_deep_as_paragraph)
 
 
 def markdown(text: object) -> Markup:
     """CommonMark with tables and strikethrough. HTML in it shows as text."""
-    return _wrap(_CLEANER.clean(_MARKDOWN.render(_as_text(text))))
+    return rich_text(_MARKDOWN.render(_users_text(text)))
 
 
 def rich_text(html: object) -> Markup:
     """HTML reduced to text formatting, lists, tables, links and images."""
-    cleaned = _clean_until_stable(_as_text(html))
+    return _wrap("".join(map(_cleaned, shallow_pieces(_users_text(html)))))
+
+
+def _cleaned(html: str) -> str:
+    cleaned = _clean_until_stable(html)
     if LexborHTMLParser(cleaned).css_first(_ITEMS_WITHOUT_A_LIST) is not None:
         # Such an item would end the template's own list item, and the wrapper inside it.
         cleaned = f"<ul>{cleaned}</ul>"
-    return _wrap(cleaned)
+    return fitted(cleaned)
 
 
 def _clean_until_stable(html: str) -> str:
@@ -97,13 +128,11 @@ def _clean_until_stable(html: str) -> str:
     return nh3.clean(cleaned, tags={"br", "img"})
 
 
-def _as_text(value: object) -> str:
-    if isinstance(value, Undefined):
-        value._fail_with_undefined_error()
+def _users_text(value: object) -> str:
     if isinstance(value, dict | list):
         raise ValueError(f"expected text, not {'an object' if isinstance(value, dict) else 'a list'}")
     # JSON can carry half a surrogate pair, which the cleaner cannot take.
-    return "" if value is None else str(value).encode(errors="replace").decode()
+    return as_text(value).encode(errors="replace").decode()
 
 
 def _wrap(html: str) -> Markup:
