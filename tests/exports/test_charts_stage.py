@@ -5,8 +5,9 @@ import pytest
 from pressrun.client import Preparing
 from pressrun.pipeline import draw
 from pressrun.pipeline.context import AttemptContext
+from pressrun.reports.chart_spec import ChartSpec
 from tests.support import pdfs
-from tests.support.reports import BAR_CHART, teams, write_charted
+from tests.support.reports import BAR_CHART, one_section, teams, write_charted
 from tests.support.waiting import until
 
 
@@ -100,8 +101,38 @@ async def test_another_chart_library_is_a_miss(deployment, report, monkeypatch):
     settings = deployment.press.settings
     plan = deployment.press.services.ledger.manifest(status.id, 1).summary.plan
     later = AttemptContext(settings.store_location, status.id, 2, plan, True, 60, settings.limits)
-    monkeypatch.setattr(draw, "draw_chart", lambda *_: "<svg/>")
+    monkeypatch.setattr(ChartSpec, "draw", lambda *_: "<svg/>")
 
     assert draw.prepare_chart(later, 0) is False
     monkeypatch.setattr(draw, "LIBRARY_VERSION", "the next one")
     assert draw.prepare_chart(later, 0) is True
+
+
+async def test_a_charts_warning_reaches_the_status_from_the_cache_too(deployment, report):
+    (report / "scores.vl.json").write_text('{"mark": "bar",\n"encoding": {"x": {"field": "vaule"}}}')
+    data = teams(1)
+
+    statuses = [(await deployment.export(report, data))[0] for _ in range(2)]
+
+    assert [status.charts_drawn for status in statuses] == [1, 0]
+    assert [status.warnings for status in statuses] == 2 * [
+        [
+            'section "Team T0" (item 1): chart "scores": scores.vl.json, line 2: no row has the field '
+            "`vaule`; check its spelling (the rows of `data` have label, value)"
+        ]
+    ]
+
+
+async def test_a_chart_looks_the_same_on_a_right_to_left_page(deployment, tmp_path):
+    html = """<style>svg { position: absolute; left: 0 } .rtl * { direction: rtl }</style>
+        {% for attribute in ["", "dir=rtl", "class=rtl"] %}
+        <div {{ attribute }} style="position: relative; height: 500px; break-before: page">
+        {{ charts.a }}</div>
+        {% endfor %}"""
+    keys = 'charts.a = { spec = "a.json", data = "data.rows" }'
+    rows = [{"label": "Bonds (EU)", "value": -30000}, {"label": "קרן 2026!", "value": 50000}]
+    folder = one_section(tmp_path / "one", f"<body style='margin: 0'>{html}", {"a.json": BAR_CHART}, keys)
+
+    plain, *right_to_left = pdfs.page_pixels((await deployment.export(folder, {"rows": rows}))[1])
+
+    pdfs.assert_same_pixels(right_to_left, [plain, plain])

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pressrun.document.parts import PAYLOAD_VERSION
 from pressrun.errors import InvalidInput
@@ -91,8 +91,11 @@ def _render_section(
     if bound := inputs.renderer.bound_pdf(place):
         key = context.cache().key("bound", str(PAYLOAD_VERSION), bound[1])
         return RenderedSection(key, section.label, str(place), PreparedPage(Page("")), bound)
-    charts = {name: obtain_chart(context, place, name)[0] for name in section.charts}
-    prepared = inputs.renderer.section(place, charts, layout.contents() if layout else [])
+    charts = {name: obtain_chart(context, place, name) for name in section.charts}
+    svgs = {name: chart.svg for name, chart in charts.items()}
+    prepared = inputs.renderer.section(place, svgs, layout.contents() if layout else [])
+    warnings = [warning for chart in charts.values() for warning in chart.warnings]
+    prepared = replace(prepared, warnings=[*warnings, *prepared.warnings])
     return RenderedSection(_key(context, engine, prepared.page), section.label, str(place), prepared)
 
 

@@ -25,6 +25,9 @@ _KEYS_HOLDING_DATA = ("values", "datasets", "usermeta")
 _TAG = re.compile(r"<[^>]+>")
 _ID_OR_REFERENCE = re.compile(r'( id="| (?:clip-path|fill|stroke)="url\(#| xlink:href="#)([^")]+)')
 _OUTSIDE_REFERENCE = re.compile(r'^<image| (?:fill|stroke|style)="[^"]*(?:url\((?!#)|\\)', re.IGNORECASE)
+_TEXT_TAG = re.compile(r'^<text\b(?:(.*?) style="([^"]*)")?', re.DOTALL)
+# Vega anchors text as if it ran left to right. Within a label, its own first letter still sets the order.
+_TEXT_STYLE = "direction:ltr;unicode-bidi:plaintext;"
 _LOGGED_ERROR = re.compile(r"^ERROR (.+)", re.MULTILINE)
 _D3_DIRECTIVES = {"y": "%Y", "M": "%m", "d": "%d", "H": "%H", "h": "%I", "K": "%I", "m": "%M", "s": "%S"}
 
@@ -117,7 +120,7 @@ def _make_embeddable(svg: str, chart_hash: str) -> str:
     def rewrite(tag: re.Match[str]) -> str:
         if _OUTSIDE_REFERENCE.search(tag[0]):
             raise ReportError("a chart cannot load a URL, neither as an image nor as a colour")
-        return _ID_OR_REFERENCE.sub(rename, tag[0])
+        return _TEXT_TAG.sub(rf'<text\1 style="{_TEXT_STYLE}\2"', _ID_OR_REFERENCE.sub(rename, tag[0]))
 
     return _TAG.sub(rewrite, svg)
 

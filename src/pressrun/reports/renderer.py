@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -10,6 +11,7 @@ from markupsafe import Markup
 
 from pressrun.errors import InvalidInput, ReportError
 from pressrun.reports.assets import Assets
+from pressrun.reports.chart_spec import ChartSpec
 from pressrun.reports.data import decode_json, encode_json
 from pressrun.reports.definition import FILE, Definition
 from pressrun.reports.layout import OverlayPage
@@ -18,12 +20,15 @@ from pressrun.reports.markup import PreparedPage, prepare_page
 from pressrun.reports.overlay import OverlayFragment, sheets
 from pressrun.reports.plan import Plan, Section, Span
 from pressrun.reports.templates import Templates
+from pressrun.reports.user_text_layout import with_user_text_styles
 
 # In JSON: an escaped backslash, or a character that XML forbids. The chart library aborts on the latter.
 _NOT_IN_SVG = re.compile(rb"(\\\\)|\\[bf]|\\u(?i:000[0-8bcef]|001[0-9a-f]|fff[ef])|\xef\xbf[\xbe\xbf]")
 
 
 class Renderer:
+    """Turns the parts of one plan into pages that are ready to print."""
+
     def __init__(
         self,
         plan: Plan,
@@ -41,14 +46,15 @@ class Renderer:
         self._read_items = read_items
         self._shared: Data | None = None
 
-    def chart(self, place: int, name: str) -> tuple[bytes, bytes]:
-        """A chart's spec and rows, as JSON."""
+    def chart(self, place: int, name: str) -> tuple[ChartSpec, bytes]:
+        """A chart's spec, and its rows as JSON."""
         section = self._plan.sections[place]
         chart = self._definition.sections[section.rule].charts[name]
         with self._working_on(f'chart "{name}" of {section.label}'):
             names = self._names(section)
             rows = self._templates.value(chart.data, f"{FILE}, data", section.locale, names, _rows_as_json)
-            return _NOT_IN_SVG.sub(rb"\1", self._assets.read(chart.spec)), _NOT_IN_SVG.sub(rb"\1", rows)
+            spec = ChartSpec(chart.spec, _NOT_IN_SVG.sub(rb"\1", self._assets.read(chart.spec)))
+            return spec, _NOT_IN_SVG.sub(rb"\1", rows)
 
     def section(self, place: int, charts: Mapping[str, str], contents: list[dict[str, Any]]) -> PreparedPage:
         section = self._plan.sections[place]
@@ -59,9 +65,7 @@ class Renderer:
             if rule.contents:
                 names["contents"] = contents
             html = self._templates.html(rule.template or "", section.locale, names)
-            return prepare_page(
-                html, self._assets, locale=section.locale, scripts=rule.scripts, outline=rule.outline
-            )
+            return self._prepare(html, section.locale, scripts=rule.scripts, outline=rule.outline)
 
     def check_late_templates(self) -> None:
         """The contents and the overlay are rendered last, which is a long wait to hear of a typing error."""
@@ -88,10 +92,11 @@ class Renderer:
         """Sheets to print, each with the pages of the document (from 0) that it covers."""
         fragments = list(self._overlay_fragments(pages, total))
         with self._working_on("the overlay"):
-            return [
-                (prepare_page(html, self._assets, locale=fragments[0].locale), covered)
-                for html, covered in sheets(fragments)
-            ]
+            return list(sheets(fragments, self._prepare))
+
+    def _prepare(self, html: str, locale: str, *, scripts: bool = False, outline: int = 0) -> PreparedPage:
+        prepared = prepare_page(html, self._assets, locale=locale, scripts=scripts, outline=outline)
+        return replace(prepared, page=with_user_text_styles(prepared.page))
 
     def _overlay_fragments(self, pages: Iterable[OverlayPage], total: int) -> Iterator[OverlayFragment]:
         for place, own_pages in groupby(pages, lambda page: page.place):
