@@ -32,7 +32,7 @@ def adapted_filters() -> dict[str, Callable[..., Any]]:
         "float": _float,
         "format": _format,
         "join": _join,
-        "pprint": lambda value: filters.do_pprint(printable(value)),
+        "pprint": _pprint,
         "replace": _replace,
         "round": _round,
         "striptags": _striptags,
@@ -84,6 +84,10 @@ def _replace(context: EvalContext, s: Any, old: Any, new: Any, count: int | None
         # An empty text would be found between every two letters.
         return as_text(s)
     return filters.do_replace(context, as_text(s), as_text(old), as_text(new), count)
+
+
+def _pprint(value: Any) -> str:
+    return "" if value is None else filters.do_pprint(printable(value))
 
 
 def _striptags(value: Any) -> str:

@@ -40,8 +40,8 @@ class Renderer:
     ) -> None:
         self._plan = plan
         self._definition = definition
-        self._templates = templates
-        self._assets = assets
+        self.templates = templates
+        self.assets = assets
         self._shared_json = shared
         self._read_items = read_items
         self._shared: Data | None = None
@@ -50,21 +50,21 @@ class Renderer:
         """A chart's spec, and its rows as JSON."""
         section = self._plan.sections[place]
         chart = self._definition.sections[section.rule].charts[name]
-        with self._working_on(f'chart "{name}" of {section.label}'):
+        with self.working_on(f'chart "{name}" of {section.label}'):
             names = self._names(section)
-            rows = self._templates.value(chart.data, f"{FILE}, data", section.locale, names, _rows_as_json)
-            spec = ChartSpec(chart.spec, _NOT_IN_SVG.sub(rb"\1", self._assets.read(chart.spec)))
+            rows = self.templates.value(chart.data, f"{FILE}, data", section.locale, names, _rows_as_json)
+            spec = ChartSpec(chart.spec, _NOT_IN_SVG.sub(rb"\1", self.assets.read(chart.spec)))
             return spec, _NOT_IN_SVG.sub(rb"\1", rows)
 
     def section(self, place: int, charts: Mapping[str, str], contents: list[dict[str, Any]]) -> PreparedPage:
         section = self._plan.sections[place]
         rule = self._definition.sections[section.rule]
-        with self._working_on(section.label):
+        with self.working_on(section.label):
             names = self._names(section)
             names["charts"] = {name: Markup(svg) for name, svg in charts.items()}
             if rule.contents:
                 names["contents"] = contents
-            html = self._templates.html(rule.template or "", section.locale, names)
+            html = self.templates.html(rule.template or "", section.locale, names)
             return self._prepare(html, section.locale, scripts=rule.scripts, outline=rule.outline)
 
     def check_late_templates(self) -> None:
@@ -72,11 +72,11 @@ class Renderer:
         contents = {self._plan.sections[place].rule: place for place in self._plan.contents}
         for rule, place in contents.items():
             section = self._plan.sections[place]
-            with self._working_on(section.label):
-                self._templates.check_syntax(self._definition.sections[rule].template or "", section.locale)
+            with self.working_on(section.label):
+                self.templates.check_syntax(self._definition.sections[rule].template or "", section.locale)
         if self._definition.overlay:
-            with self._working_on("the overlay"):
-                self._templates.check_syntax(self._definition.overlay, self._plan.sections[0].locale)
+            with self.working_on("the overlay"):
+                self.templates.check_syntax(self._definition.overlay, self._plan.sections[0].locale)
 
     def bound_pdf(self, place: int) -> tuple[str, bytes] | None:
         """The name and content of the PDF that a section binds in, if it is that kind."""
@@ -84,34 +84,40 @@ class Renderer:
         source = self._definition.sections[section.rule].pdf
         if source is None:
             return None
-        with self._working_on(section.label):
-            path = self._templates.text(source, f"{FILE}, pdf", section.locale, self._names(section))
-            return path, self._assets.read(path)
+        with self.working_on(section.label):
+            path = self.templates.text(source, f"{FILE}, pdf", section.locale, self._names(section))
+            return path, self.assets.read(path)
+
+    def document_names(self, document: int) -> dict[str, Any]:
+        """What the templates of a whole PDF see: in a split export, that includes its item."""
+        sections = (self._plan.sections[place] for place in self._plan.documents[document].sections)
+        index = self._plan.documents[document].index
+        return self._names(next((section for section in sections if section.index == index), None))
 
     def overlay(self, pages: Iterable[OverlayPage], total: int) -> list[tuple[PreparedPage, list[int]]]:
         """Sheets to print, each with the pages of the document (from 0) that it covers."""
         fragments = list(self._overlay_fragments(pages, total))
-        with self._working_on("the overlay"):
+        with self.working_on("the overlay"):
             return list(sheets(fragments, self._prepare))
 
     def _prepare(self, html: str, locale: str, *, scripts: bool = False, outline: int = 0) -> PreparedPage:
-        prepared = prepare_page(html, self._assets, locale=locale, scripts=scripts, outline=outline)
+        prepared = prepare_page(html, self.assets, locale=locale, scripts=scripts, outline=outline)
         return replace(prepared, page=with_user_text_styles(prepared.page))
 
     def _overlay_fragments(self, pages: Iterable[OverlayPage], total: int) -> Iterator[OverlayFragment]:
         for place, own_pages in groupby(pages, lambda page: page.place):
             section = self._plan.sections[place]
-            with self._working_on(f"the overlay of {section.label}"):
+            with self.working_on(f"the overlay of {section.label}"):
                 names = {"data": self._shared_data(), "item": self._item(section), "section": section.title}
                 for page in own_pages:
                     names.update(page=page.page, pages=total)
                     names.update(section_page=page.section_page, section_pages=page.section_pages)
-                    html = self._templates.html(self._definition.overlay or "", section.locale, names)
+                    html = self.templates.html(self._definition.overlay or "", section.locale, names)
                     yield OverlayFragment(page.page - 1, page.size, section.locale, html)
 
-    def _names(self, section: Section) -> dict[str, Any]:
+    def _names(self, section: Section | None) -> dict[str, Any]:
         data = self._shared_data()
-        if section.index:
+        if section and section.index:
             return {"data": data, "item": self._item(section), "index": section.index}
         if not self._plan.split:
             for path, span in self._plan.lists.items():
@@ -129,13 +135,14 @@ class Renderer:
         return self._shared
 
     @contextmanager
-    def _working_on(self, label: str) -> Iterator[None]:
+    def working_on(self, label: str) -> Iterator[None]:
+        """Names `label` in any failure, and undoes what templates changed in the data."""
         try:
             yield
         except (ReportError, InvalidInput) as error:
             raise ReportError(f"{label}: {error}") from None
         finally:
-            if self._templates.take_mutated():
+            if self.templates.take_mutated():
                 self._shared = None
 
 

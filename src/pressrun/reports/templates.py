@@ -46,10 +46,15 @@ class Templates:
 
     def text(self, source: str, field: str, locale: str, names: Names) -> str:
         """One line of plain text."""
-        if "{" in source:
-            with self._explained(field):
-                source = self._text_template(source, locale).render(names)
-        return " ".join("".join(" " if c < " " or "\x7f" <= c <= "\x9f" else c for c in source).split())
+        text = self.exact_text(source, field, locale, names)
+        return " ".join("".join(" " if c < " " or "\x7f" <= c <= "\x9f" else c for c in text).split())
+
+    def exact_text(self, source: str, field: str, locale: str, names: Names) -> str:
+        """Plain text, with its spaces and line breaks as they are."""
+        if "{" not in source:
+            return source
+        with self._explained(field):
+            return self._text_template(source, locale).render(names)
 
     def value(self, source: str, field: str, locale: str, names: Names, convert: Callable[[Any], Any]) -> Any:
         """An expression's value. `convert` runs inside the limits, since filters yield their rows lazily."""
