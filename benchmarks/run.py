@@ -3,13 +3,14 @@
 import argparse
 import asyncio
 import platform
+import shutil
 
-from benchmarks import neighbours, scale, speed, streams, versions
+from benchmarks import jasper, neighbours, scale, speed, streams, versions
 from benchmarks.server import started_server
 from pressrun.samples.combined import combined_data
 from pressrun.settings import usable_cores
 
-PARTS = ("speed", "reuse", "streams", "neighbours", "versions", "table", "scale")
+PARTS = ("speed", "reuse", "streams", "neighbours", "versions", "jasper", "table", "scale")
 
 
 async def run(options: argparse.Namespace) -> None:
@@ -22,11 +23,15 @@ async def run(options: argparse.Namespace) -> None:
             "streams": lambda: streams.many_streams(server, options.rounds),
             "neighbours": lambda: neighbours.beside_bad_exports(server, options.rounds),
             "versions": lambda: versions.compare(server, options.rounds, options.against),
+            "jasper": lambda: jasper.compare(server, options.rounds),
             "table": lambda: scale.long_table(server),
             "scale": lambda: scale.many_sections(server, options.rounds),
         }
+        lacking = {"versions": not options.against, "jasper": not shutil.which("mvn")}
         for part in options.only or PARTS:
-            if part != "versions" or options.against:
+            if lacking.get(part):
+                print(f"\nThe part `{part}` is left out: versions needs --against, and jasper needs Maven.")
+            else:
                 await parts[part]()
 
 

@@ -6,6 +6,7 @@ from statistics import median
 from benchmarks.memory import cpu_seconds
 from benchmarks.server import Server, started_server
 from benchmarks.speed import seeds
+from pressrun.samples.assessment import assessment_data
 from pressrun.samples.combined import combined_data
 
 
@@ -37,5 +38,6 @@ async def _measure(server: Server, large_seed: int, small_seed: int) -> dict[str
         "CPU in Chromium, s": spent["browser"],
         "CPU outside Chromium, s": spent.total() - spent["browser"],
         "200 again with one changed, s": (await server.export("combined", data))[0],
+        "the assessment, s": (await server.export("assessment", assessment_data(large_seed)))[0],
         "24 accounts, s": (await server.export("combined", combined_data(24, small_seed)))[0],
     }

@@ -1,0 +1,21 @@
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>pressrun.benchmarks</groupId>
+  <artifactId>jasper-peer</artifactId>
+  <version>1</version>
+  <properties>
+    <jasper.version>7.0.6</jasper.version>
+  </properties>
+  <dependencies>
+    <dependency>
+      <groupId>net.sf.jasperreports</groupId>
+      <artifactId>jasperreports</artifactId>
+      <version>${jasper.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>net.sf.jasperreports</groupId>
+      <artifactId>jasperreports-pdf</artifactId>
+      <version>${jasper.version}</version>
+    </dependency>
+  </dependencies>
+</project>
