@@ -13,7 +13,10 @@ from tests.support import pdfs
 @pytest.fixture(scope="session")
 async def printer(tmp_path_factory: pytest.TempPathFactory) -> AsyncIterator[PdfMaker]:
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=find_chromium())
+        # As the engine does. It decides where Chromium puts each letter.
+        browser = await playwright.chromium.launch(
+            executable_path=find_chromium(), args=["--font-render-hinting=none"]
+        )
         yield PdfMaker(await browser.new_page(), tmp_path_factory.mktemp("sections"))
         await browser.close()
 

@@ -18,8 +18,7 @@ LETTERS = ["abc def", "def ghi", "xyz cab"]
 def assert_reads_and_looks_the_same(document: bytes, sections: list[bytes]) -> None:
     for draw in (pdfs.page_pixels, pdfs.poppler_pixels):
         pdfs.assert_same_pixels(draw(document), [page for section in sections for page in draw(section)])
-    for read in (pdfs.page_texts, pdfs.pdfium_texts):
-        assert read(document) == [page for section in sections for page in read(section)]
+    assert pdfs.page_texts(document) == [page for section in sections for page in pdfs.page_texts(section)]
 
 
 @pytest.mark.parametrize(
@@ -67,6 +66,7 @@ async def test_subsets_of_one_font_become_one_font(printer, merged, css, texts, 
     document = merged([part(section) for section in sections])
 
     assert [font.kind for font in pdfs.fonts(document)] == kinds
+    assert pdfs.pdfium_texts(document) == texts
     assert_reads_and_looks_the_same(document, sections)
 
 
@@ -90,7 +90,16 @@ async def test_different_fonts_with_one_name_stay_apart(printer, merged, one, ot
     document = merged([part(section) for section in sections])
 
     assert len(pdfs.fonts(document)) == 2
+    assert pdfs.pdfium_texts(document) == [text for text, _ in texts]
     assert_reads_and_looks_the_same(document, sections)
+
+
+@pytest.mark.parametrize("font", [web_fonts.truetype, web_fonts.cff])
+async def test_fonts_with_one_name_and_no_letter_in_common_keep_their_shapes(printer, merged, font):
+    texts = [("a", font(700)), ("b", font(300)), ("b", font(700)), ("a", font(300))]
+    sections = [await printer.section(text, css) for text, css in texts]
+
+    assert_reads_and_looks_the_same(merged([part(section) for section in sections]), sections)
 
 
 async def test_fonts_in_groups_and_synthetic_styles_look_the_same(printer, merged):

@@ -8,6 +8,7 @@ from pressrun.document.parts import Examined
 from pressrun.document.payload import Payload, encode
 from pressrun.document.reading.bound import read_bound
 from pressrun.document.reading.damage import find_damage
+from pressrun.document.reading.drawings import find_text_drawings
 from pressrun.document.reading.missing_characters import find_missing_characters
 from pressrun.document.reading.pages import read_content
 from pressrun.document.reading.printed import read_printed
@@ -25,7 +26,10 @@ def examine(pdf: bytes) -> Examined:
             if not pages:
                 raise Crashed("the engine returned a PDF with no pages")
             contents = [read_content(page) for page in pages]
-            return _examined(read_printed(opened, pages, contents), find_missing_characters(pages, contents))
+            drawings = find_text_drawings(pages, contents)
+            return _examined(
+                read_printed(opened, pages, contents, drawings), find_missing_characters(drawings)
+            )
     except pikepdf.PdfError as error:
         raise Crashed(f"the engine returned a damaged PDF ({_cause(error)})") from error
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 # Payloads are cached: raise this whenever their form or meaning changes.
-PAYLOAD_VERSION = 2
+PAYLOAD_VERSION = 3
 
 # Chromium drops a link to an id that is not in the page, so such a link is printed as this prefix plus
 # the percent-encoded id, and the merge points it at its target.

@@ -1,6 +1,7 @@
 """The map from a font's codes to text, which search and copy use. Text stays as UTF-16 in hexadecimal."""
 
 import re
+from unicodedata import normalize
 
 from pikepdf import Object
 
@@ -19,6 +20,13 @@ endcodespacerange
 CMapName currentdict /CMap defineresource pop
 end
 end"""
+_LATIN_LIGATURES = range(0xFB00, 0xFB07)
+_ARABIC_FORMS = (*range(0xFB50, 0xFC00), *range(0xFE80, 0xFEF5))
+# Chromium gives these glyphs the code points of their shapes, but people search for the letters.
+_PLAIN_LETTERS = {
+    f"{shape:04X}": normalize("NFKC", chr(shape)).encode("utf-16-be").hex().upper()
+    for shape in (*_LATIN_LIGATURES, *_ARABIC_FORMS)
+}
 
 
 def read_to_unicode(font: Object) -> dict[int, str]:
@@ -33,7 +41,7 @@ def read_to_unicode(font: Object) -> dict[int, str]:
             shift = int(value, 16) - int(first, 16)
             for code in range(int(first, 16), min(int(last, 16), 0xFFFF) + 1):
                 text[code] = f"{code + shift:0{len(value)}X}"
-    return text
+    return {code: _PLAIN_LETTERS.get(value, value) for code, value in text.items()}
 
 
 def write_to_unicode(text: dict[int, str], code_bytes: int) -> bytes:

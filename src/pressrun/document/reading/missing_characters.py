@@ -7,7 +7,9 @@ in one way, so a search will do where parsing would take longer than all the res
 import re
 from collections.abc import Iterator
 
-from pikepdf import Dictionary, Name, Object
+from pikepdf import Name
+
+from pressrun.document.reading.drawings import TextDrawing
 
 UNKNOWN = "\ufffd"
 
@@ -20,30 +22,14 @@ _OPERATORS = re.compile(
 )
 
 
-def find_missing_characters(pages: list[Object], contents: list[bytes]) -> str:
+def find_missing_characters(drawings: list[TextDrawing]) -> str:
     """Chromium does not record which character was the first that a font lacked: that one is UNKNOWN."""
     found: dict[str, None] = {}
-    for content, fonts in _drawings(pages, contents):
+    for _, content, fonts in drawings:
         one_byte_fonts = {key.encode() for key, font in fonts.items() if font.Subtype == Name.Type3}
         if (_ONE_BYTE_CANDIDATE if one_byte_fonts else _TWO_BYTE_CANDIDATE).search(content):
             found.update(dict.fromkeys(_search(content, one_byte_fonts)))
     return "".join(found)
-
-
-def _drawings(pages: list[Object], contents: list[bytes]) -> Iterator[tuple[bytes, Object]]:
-    """The content and fonts of each page, and of each group or pattern that it draws."""
-    pending = list(zip(pages, contents, strict=True))[::-1]
-    seen = set()
-    while pending:
-        owner, content = pending.pop()
-        resources = owner.get("/Resources", Dictionary())
-        if "/Font" in resources:
-            yield content, resources.Font
-        for kind in ("/XObject", "/Pattern"):
-            for inner in resources.get(kind, {}).values():
-                if inner.objgen not in seen and "/Resources" in inner:
-                    seen.add(inner.objgen)
-                    pending.append((inner, inner.read_bytes()))
 
 
 def _search(content: bytes, one_byte_fonts: set[bytes]) -> Iterator[str]:
