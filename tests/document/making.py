@@ -81,6 +81,14 @@ def existing_pdf(*texts: str) -> pikepdf.Pdf:
     return pdf
 
 
+def annotation(pdf: pikepdf.Pdf, subtype: str = "/Link", **entries) -> pikepdf.Object:
+    """Adds it to the first page."""
+    page = pdf.pages[0].obj
+    added = pdf.make_indirect(Dictionary(Subtype=Name(subtype), Rect=[10, 10, 60, 40], P=page, **entries))
+    page.Annots = [*page.get("/Annots", []), added]
+    return added
+
+
 def saved(pdf: pikepdf.Pdf, **options) -> bytes:
     file = io.BytesIO()
     pdf.save(file, **options)

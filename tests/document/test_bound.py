@@ -1,6 +1,9 @@
 import io
 import random
 import re
+import subprocess
+import sys
+import zlib
 
 import pikepdf
 import pytest
@@ -9,16 +12,18 @@ from pikepdf import Array, Dictionary, Name, OutlineItem
 from pressrun.document.examine import examine_bound
 from pressrun.document.merge import merge
 from pressrun.errors import ReportError
-from tests.document.making import METADATA, bound_part, existing_pdf, link_to, part, saved
+from tests.document.making import (
+    METADATA,
+    SIZE,
+    annotation,
+    bound_part,
+    existing_pdf,
+    link_to,
+    overlay,
+    part,
+    saved,
+)
 from tests.support import pdfs
-
-
-def annotation(pdf: pikepdf.Pdf, subtype: str = "/Link", **entries) -> pikepdf.Object:
-    """Adds it to the first page."""
-    page = pdf.pages[0].obj
-    added = pdf.make_indirect(Dictionary(Subtype=Name(subtype), Rect=[10, 10, 60, 40], P=page, **entries))
-    page.Annots = [*page.get("/Annots", []), added]
-    return added
 
 
 def terms() -> pikepdf.Pdf:
@@ -74,6 +79,87 @@ async def test_a_section_can_link_to_its_named_destinations(printer, merged):
     assert (pdfs.links(document)[0].target_page, pdfs.links(document)[0].target_y) == (2, 99)
 
 
+async def test_its_names_never_take_a_link_from_a_printed_section(printer, merged):
+    pdf = existing_pdf("One", "Two")
+    pdf.Root.Dests = Dictionary(fees=[pdf.pages[1].obj, Name.Fit], top=[pdf.pages[1].obj, Name.Fit])
+    linking = await printer.section(link_to("fees", "Fees") + link_to("top", "Top"))
+    stamp = await printer.overlay([(SIZE, link_to("fees", "Fees"))])
+
+    parts = [bound_part(pdf), part(linking), part(await printer.section("<p id=fees>Fees"))]
+    document = merged(parts, [overlay(stamp, [0])])
+
+    assert [(link.page, link.target_page) for link in pdfs.links(document)] == [(0, 3), (2, 3), (2, 2)]
+
+
+async def test_a_hidden_layer_that_is_left_open_does_not_hide_the_overlay(printer, merged):
+    pdf = existing_pdf("")
+    layer = pdf.make_indirect(Dictionary(Type=Name.OCG, Name="Draft"))
+    pdf.Root.OCProperties = Dictionary(OCGs=[layer], D=Dictionary(OFF=[layer]))
+    pdf.pages[0].Resources.Properties = Dictionary(L=layer)
+    pdf.pages[0].Contents = pdf.make_stream(b"/OC /L BDC")
+    stamp = await printer.overlay([(SIZE, "<div style='height: 50pt; background: black'></div>")])
+
+    document = merged([bound_part(pdf)], [overlay(stamp, [0])])
+
+    assert pdfs.page_pixels(document)[0].getpixel((9, 9)) == (0, 0, 0)
+
+
+async def test_different_subsets_with_one_tag_get_different_names(printer, merged):
+    def from_another_program(printed: bytes) -> bytes:
+        with pikepdf.open(io.BytesIO(printed)) as pdf:
+            pdf.docinfo.Producer = "Another program"
+            return saved(pdf)
+
+    one, other = [from_another_program(await printer.section(text)) for text in ("abc", "xyz")]
+
+    with pikepdf.open(io.BytesIO(merged([bound_part(each) for each in (one, other, one)]))) as result:
+        names = [str(font.BaseFont) for page in result.pages for font in page.Resources.Font.values()]
+    assert names[0] == names[2] != names[1]
+
+
+def test_resources_that_all_pages_share_are_not_copied_into_each(merged):
+    def sharing(pages: int) -> bytes:
+        pdf = existing_pdf(*[""] * pages)
+        font = Dictionary(F1=pdf.pages[0].Resources.Font.F1)
+        resources = pdf.make_indirect(Dictionary(XObject={}, ExtGState={}))
+        for index, page in enumerate(pdf.pages):
+            resources.ExtGState[f"/G{index}"] = Dictionary(LW=index)
+            resources.XObject[f"/X{index}"] = pdf.make_stream(
+                b"BT /F1 9 Tf 9 9 Td (Page %d) Tj ET" % index,
+                Subtype=Name.Form,
+                BBox=[0, 0, *SIZE],
+                Resources=Dictionary(Font=font),
+            )
+            page.Resources, page.Contents = resources, pdf.make_stream(b"/X%d Do" % index)
+        return saved(pdf)
+
+    small, large = bound_part(sharing(20)), bound_part(sharing(200))
+
+    assert len(large.payload) < 12 * len(small.payload)
+    assert pdfs.pdfium_texts(merged([small])) == [f"Page {index}" for index in range(20)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits a child's memory")
+@pytest.mark.parametrize("call", ["examine(data)", "examine_bound(data, 'terms.pdf')"])
+def test_running_out_of_memory_is_not_called_damage(call):
+    pdf = existing_pdf("")
+    deflater = zlib.compressobj(1)
+    spaces = b"".join(deflater.compress(b" " * 2**20) for _ in range(96)) + deflater.flush()
+    pdf.pages[0].Contents = pdf.make_stream(spaces, Filter=Name.FlateDecode)
+    program = f"""
+import resource, sys, psutil
+from pressrun.document.examine import examine, examine_bound
+data = sys.stdin.buffer.read()
+limit = psutil.Process().memory_info().data + 32 * 2**20
+resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+{call}
+"""
+
+    result = subprocess.run([sys.executable, "-c", program], input=saved(pdf), capture_output=True)
+
+    assert result.stderr.splitlines()[-1].startswith(b"MemoryError")
+
+
 def test_comments_and_form_fields_stay_with_their_page(merged):
     pdf = existing_pdf("Form")
     note = annotation(pdf, "/Text", Contents="See 4 0 R, 100%")
@@ -93,7 +179,8 @@ def test_comments_and_form_fields_stay_with_their_page(merged):
                 note.objgen,
             )
             widgets += [field.objgen, signature.objgen]
-        assert [each.objgen for each in result.Root.AcroForm.Fields] == widgets
+        *first, parent = result.Root.AcroForm.Fields
+        assert [each.objgen for each in (*first, *parent.Kids)] == widgets
 
 
 def test_a_hidden_layer_stays_hidden(merged):
@@ -139,6 +226,19 @@ def with_corrupt_image() -> bytes:
     return saved(pdf)
 
 
+def with_catalog(**entries) -> bytes:
+    pdf = existing_pdf("Please wait...")
+    for key, value in entries.items():
+        pdf.Root[f"/{key}"] = value
+    return saved(pdf)
+
+
+def test_a_portfolio_warns_that_its_documents_are_left_out():
+    (warning,) = examine_bound(with_catalog(Collection=Dictionary()), "terms.pdf").warnings
+
+    assert warning.startswith("terms.pdf is a portfolio, and only its cover was bound in")
+
+
 def with_hole() -> bytes:
     data = saved(terms())
     start = data.rindex(b"endobj", 0, data.index(b"stream\n")) + len(b"endobj")
@@ -157,6 +257,7 @@ def with_hole() -> bytes:
         pytest.param(re.sub(rb"(/Kids \[ \d+) 0", rb"\1 7", saved(terms())), "is damaged", id="lost page"),
         pytest.param(with_corrupt_image(), "is damaged", id="corrupt image"),
         pytest.param(saved(pikepdf.new()), "has no pages", id="no pages"),
+        pytest.param(with_catalog(NeedsRendering=True), "is a dynamic XFA form", id="XFA"),
         pytest.param(
             saved(terms(), encryption=pikepdf.Encryption(owner="a", user="b")),
             "needs a password",

@@ -1,17 +1,21 @@
 """Reads one PDF: what the export needs to know of it, and what the merge needs of it."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
 import pikepdf
 
 from pressrun.document.parts import Examined
 from pressrun.document.payload import Payload, encode
 from pressrun.document.reading.bound import read_bound
-from pressrun.document.reading.damage import find_damage
+from pressrun.document.reading.damage import find_damage, raise_if_out_of_memory
 from pressrun.document.reading.drawings import find_text_drawings
 from pressrun.document.reading.missing_characters import find_missing_characters
 from pressrun.document.reading.pages import read_content
 from pressrun.document.reading.printed import read_printed
+from pressrun.document.reading.walk import is_true
 from pressrun.errors import Crashed, ReportError
 
 # pikepdf raises the built-in ones for an object of the wrong type or range.
@@ -21,7 +25,7 @@ _UNREADABLE = (pikepdf.PdfError, RuntimeError, TypeError, ValueError, OverflowEr
 def examine(pdf: bytes) -> Examined:
     """Examines a section or an overlay that Chromium printed."""
     try:
-        with pikepdf.open(io.BytesIO(pdf), attempt_recovery=False) as opened:
+        with _open(pdf, attempt_recovery=False) as opened:
             pages: list[pikepdf.Object] = [page.obj for page in opened.pages]
             if not pages:
                 raise Crashed("the engine returned a PDF with no pages")
@@ -39,11 +43,16 @@ def examine_bound(pdf: bytes, name: str) -> Examined:
     if b"%PDF-" not in pdf[:1024]:
         raise ReportError(f"{name} is not a PDF")
     try:
-        with pikepdf.open(io.BytesIO(pdf)) as opened:
+        with _open(pdf, attempt_recovery=True) as opened:
             pages: list[pikepdf.Object] = [page.obj for page in opened.pages]
             if not pages:
                 raise ReportError(f"{name} has no pages")
-            payload = read_bound(opened, pages)
+            if is_true(opened.Root.get("/NeedsRendering")):
+                raise ReportError(
+                    f"{name} is a dynamic XFA form, with no pages of its own: bind in a copy printed to PDF"
+                )
+            is_portfolio = "/Collection" in opened.Root
+            payload = read_bound(pdf, opened, pages)
             damage = find_damage(pdf, opened, payload)
     except pikepdf.PasswordError as error:
         raise ReportError(f"{name} needs a password: bind in a copy saved without one") from error
@@ -51,7 +60,24 @@ def examine_bound(pdf: bytes, name: str) -> Examined:
         raise _damaged(name, _cause(error)) from error
     if damage:
         raise _damaged(name, damage)
-    return _examined(payload)
+    warning = f"{name} is a portfolio, and only its cover was bound in: bind in each of its documents"
+    return replace(_examined(payload), warnings=[warning] if is_portfolio else [])
+
+
+@contextmanager
+def _open(pdf: bytes, *, attempt_recovery: bool) -> Iterator[pikepdf.Pdf]:
+    """Raises MemoryError where that is what lies behind a failure."""
+    opened = None
+    try:
+        opened = pikepdf.open(io.BytesIO(pdf), attempt_recovery=attempt_recovery)
+        yield opened
+        raise_if_out_of_memory(opened.get_warnings())
+    except (*_UNREADABLE, ReportError, Crashed) as error:
+        raise_if_out_of_memory([error, *(opened.get_warnings() if opened is not None else [])])
+        raise
+    finally:
+        if opened is not None:
+            opened.close()
 
 
 def _damaged(name: str, cause: str) -> ReportError:

@@ -9,7 +9,8 @@ from pressrun.document.fonts.pool import FontPool
 from pressrun.document.parts import Merged, Metadata, Overlay, Part
 from pressrun.document.payload import Payload, PlainObject, decode
 from pressrun.document.writing.bookmarks import BookmarkTree
-from pressrun.document.writing.catalog import CatalogLists
+from pressrun.document.writing.forms import FormJoiner
+from pressrun.document.writing.layers import LayerLists
 from pressrun.document.writing.links import LinkResolver
 from pressrun.document.writing.metadata import write_info, write_xmp
 from pressrun.document.writing.overlay import stamp
@@ -44,7 +45,8 @@ class _Merger:
         self._fonts = FontPool(writer)
         self._links = LinkResolver()
         self._bookmarks = BookmarkTree(writer)
-        self._catalog_lists = CatalogLists()
+        self._forms = FormJoiner(writer)
+        self._layers = LayerLists()
 
     def add_part(self, position: int, part: Part) -> None:
         payload = decode(part.payload)
@@ -52,15 +54,17 @@ class _Merger:
             # It is the back of the sheet before it.
             neighbour = self._pages[-1] if self._pages else payload.pages[0]
             self._pages.append(MergedPage.blank(neighbour.frame.size, self._writer.reserve(), position))
+        parent_field = self._forms.set_apart(payload, position)
         numbers = self._write_objects(payload, [self._writer.reserve() for _ in payload.pages])
         pages = [
             MergedPage.of(page, numbers[slot], position, numbers) for slot, page in enumerate(payload.pages)
         ]
         self._pages += pages
-        self._links.add_part(part, payload.places, pages)
+        self._links.add_part(part, payload, pages)
         for page, source in zip(pages, payload.pages, strict=True):
             self._links.add(page, source.links)
-        self._catalog_lists.add(payload.catalog, numbers)
+        self._forms.add(payload.form, parent_field, part.title, numbers)
+        self._layers.add(payload.layers, numbers)
         if part.listed and part.bookmark_depth > 0:
             self._add_bookmarks(position, part, payload, numbers)
 
@@ -85,11 +89,12 @@ class _Merger:
             raise ReportError("the report has no sections for this data, and a PDF needs a page")
         writer = self._writer
         self._fonts.write()
-        warnings = self._links.write(writer)
-        catalog = b"<</Type/Catalog/Pages %d 0 R%b%b%b>>" % (
+        warnings = self._links.write(writer) + self._forms.warnings()
+        catalog = b"<</Type/Catalog/Pages %d 0 R%b%b%b%b>>" % (
             write_page_tree(writer, self._pages),
             self._bookmarks.write(),
-            self._catalog_lists.entries(),
+            self._forms.entries(),
+            self._layers.entries(),
             write_xmp(writer, metadata),
         )
         writer.finish(writer.add(catalog), write_info(writer, metadata))

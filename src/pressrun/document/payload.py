@@ -123,6 +123,19 @@ class Bookmark(msgspec.Struct, array_like=True):
     entries: SlottedSyntax
 
 
+class Form(msgspec.Struct, array_like=True):
+    """The form fields of a bound-in PDF."""
+
+    # The slots of the fields that have no parent.
+    roots: list[int] = []
+    # The first parts of the fields' full names.
+    names: list[str] = []
+    # The slots of the fonts that the fields are typed in, under names that no other PDF uses.
+    fonts: dict[bytes, int] = {}
+    # Whether the viewer must draw some of the fields.
+    needs_appearances: bool = False
+
+
 class Payload(msgspec.Struct, array_like=True):
     """All that the merge needs of one PDF."""
 
@@ -132,8 +145,10 @@ class Payload(msgspec.Struct, array_like=True):
     pages: list[PayloadPage]
     places: dict[str, Place]
     bookmarks: list[Bookmark] = []
-    # What a bound-in PDF adds to the catalog for its form fields and layers.
-    catalog: dict[str, SlottedSyntax] = {}
+    form: Form = msgspec.field(default_factory=Form)
+    # What a bound-in PDF adds to each of the catalog's lists of layers.
+    layers: dict[str, SlottedSyntax] = {}
+    is_bound: bool = False
 
 
 encode = msgspec.msgpack.Encoder().encode

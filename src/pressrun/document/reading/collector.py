@@ -19,6 +19,10 @@ _LEFT_BEHIND = (Name.Catalog, Name.Pages, Name.Page, Name.StructTreeRoot, Name.S
 SubsetReader = Callable[[Object, int, "Collector"], Subset | None]
 
 
+def is_left_behind(value: Object) -> bool:
+    return isinstance(value, Dictionary) and value.get("/Type") in _LEFT_BEHIND
+
+
 class Collector:
     """Gives each object of one PDF a slot, and copies all that those objects reach."""
 
@@ -28,6 +32,7 @@ class Collector:
         self._page_count = len(pages)
         self._sources = [page.objgen for page in pages]
         self._slots = {source: slot for slot, source in enumerate(self._sources)}
+        self._kept_apart: set[tuple[int, int]] = set()
 
     @property
     def slot_count(self) -> int:
@@ -37,6 +42,10 @@ class Collector:
         if not target.is_indirect:
             target = self._pdf.make_indirect(target)
         return self._slot_of(target.objgen)
+
+    def keep_apart(self, target: Object) -> None:
+        """Stops the merge from storing this object and an equal one as one."""
+        self._kept_apart.add(target.objgen)
 
     def slotted(self, written: bytes) -> SlottedSyntax:
         """Takes syntax as qpdf writes it."""
@@ -86,7 +95,7 @@ class Collector:
         if not isinstance(source, Dictionary):
             return PlainObject(slot, self.slotted(written))
         kind = source.get("/Type")
-        if kind in _LEFT_BEHIND:
+        if is_left_behind(source):
             return PlainObject(slot, SlottedSyntax(b"null"))
         if self._read_subset and kind == Name.Font:
             subset = self._read_subset(source, slot, self)
@@ -94,7 +103,7 @@ class Collector:
                 return subset
         if b"/StructParent" in written:
             written = _untagged(source).unparse()
-        is_unique = kind == Name.OCG or "/Rect" in source or "/FT" in source
+        is_unique = kind == Name.OCG or "/Rect" in source or source.objgen in self._kept_apart
         return PlainObject(slot, self.slotted(written), shareable=not is_unique)
 
     def _collect_stream(self, slot: int, source: Stream) -> PlainObject:
@@ -105,7 +114,12 @@ class Collector:
         if "/Filter" not in dictionary and len(data) > 100:
             data = zlib.compress(data)
             dictionary.Filter = Name.FlateDecode
-        return PlainObject(slot, self.slotted(syntax.entries(dictionary)), data)
+        return PlainObject(
+            slot,
+            self.slotted(syntax.entries(dictionary)),
+            data,
+            shareable=source.objgen not in self._kept_apart,
+        )
 
 
 def _untagged(dictionary: Object) -> Object:

@@ -6,6 +6,7 @@ a picture must not go out to customers.
 
 import io
 import zlib
+from collections.abc import Iterable
 
 import pikepdf
 
@@ -20,14 +21,22 @@ _LOSSES = (
     "unexpected EOF",
     "EOF while reading",
 )
+_OUT_OF_MEMORY = ("bad_alloc", "insufficient memory", "zlib memory error", "Could not allocate", "Error -4 ")
 _END_MARK_WITHIN = 2048
 # Inflating a little at a time keeps memory low however well a stream is compressed.
 _CHUNK = 16384
 
 
+def raise_if_out_of_memory(messages: Iterable[object]) -> None:
+    """qpdf and zlib report a failed allocation as they do a fault in the file."""
+    if any(sign in str(message) for message in messages for sign in _OUT_OF_MEMORY):
+        raise MemoryError
+
+
 def find_damage(data: bytes, pdf: pikepdf.Pdf, payload: Payload) -> str | None:
     """Call it last: qpdf warns only of the objects that have been read."""
     warnings = [str(warning) for warning in pdf.get_warnings()]
+    raise_if_out_of_memory(warnings)
     if warnings and b"%%EOF" not in data[-_END_MARK_WITHIN:]:
         return "its end is missing"
     if any(loss in warning for warning in warnings for loss in _LOSSES):
@@ -54,6 +63,7 @@ def _inflates(each: PlainObject) -> bool:
     try:
         for start in range(0, len(each.stream), _CHUNK):
             inflater.decompress(each.stream[start : start + _CHUNK])
-    except zlib.error:
+    except zlib.error as error:
+        raise_if_out_of_memory([error])
         return False
     return True

@@ -1,36 +1,44 @@
-"""Makes a page restore the graphics state as often as it saves it, or an overlay would be displaced."""
+"""Makes a page close all that it opens, or an overlay would be displaced, or hidden with a layer."""
 
 import warnings
 
 import pikepdf
-from pikepdf import Array, Object
+from pikepdf import Array, Name, Object
 
 from pressrun.document.reading.pages import content_streams
 
 
-def balance(pdf: pikepdf.Pdf, page: Object) -> None:
-    streams = content_streams(page)
-    page.Contents = Array(streams)
-    depth = 0
-    has_surplus = False
-    for operator in _saves_and_restores(page):
-        if operator == "q":
-            depth += 1
-        elif depth:
-            depth -= 1
-        else:
-            has_surplus = True
-    if has_surplus:
-        streams = [pdf.make_stream(pikepdf.Page(page).get_filtered_contents(_SurplusRestoreFilter()))]
-    if depth:
-        streams.append(pdf.make_stream(b"\nQ" * depth + b"\n"))
-    page.Contents = Array(streams)
-
-
-def _saves_and_restores(page: Object) -> list[str]:
+def read_operators(page: Object) -> tuple[list[str], set[Name]]:
+    """The operators that nest, and the names of the images and forms that the page draws."""
+    page.Contents = Array(content_streams(page))
     # Readers forgive operands with no operator after them, of which pikepdf warns.
     with warnings.catch_warnings(action="ignore"):
-        return [str(each.operator) for each in pikepdf.parse_content_stream(page, "q Q")]
+        instructions = pikepdf.parse_content_stream(page, "q Q BMC BDC EMC Do")
+    operators = [str(each.operator) for each in instructions]
+    drawing = [each for each, operator in zip(instructions, operators, strict=True) if operator == "Do"]
+    return operators, {name for each in drawing for name in each.operands if isinstance(name, Name)}
+
+
+def balance(pdf: pikepdf.Pdf, page: Object, operators: list[str]) -> None:
+    streams = content_streams(page)
+    depth = marks = 0
+    has_surplus = False
+    for operator in operators:
+        match operator:
+            case "q":
+                depth += 1
+            case "Q":
+                has_surplus |= not depth
+                depth = max(depth - 1, 0)
+            case "BMC" | "BDC":
+                marks += 1
+            case "EMC":
+                marks = max(marks - 1, 0)
+    if has_surplus:
+        streams = [pdf.make_stream(pikepdf.Page(page).get_filtered_contents(_SurplusRestoreFilter()))]
+    if depth or marks:
+        streams.append(pdf.make_stream(b"\nEMC" * marks + b"\nQ" * depth + b"\n"))
+    page.Contents = Array(streams)
 
 
 class _SurplusRestoreFilter(pikepdf.TokenFilter):

@@ -2,7 +2,7 @@
 
 from pressrun.document import syntax
 from pressrun.document.parts import Part, place_id
-from pressrun.document.payload import Link, Place
+from pressrun.document.payload import Link, Payload
 from pressrun.document.writing.page_tree import MergedPage
 from pressrun.document.writing.writer import PdfWriter
 
@@ -17,22 +17,26 @@ class LinkResolver:
         self._titles: list[str] = []
         self._destinations_by_part: list[dict[str, bytes]] = []
         self._first_destinations: dict[str, bytes] = {}
+        # A bound-in PDF's names count only where no printed section has that id.
+        self._bound_destinations: dict[str, bytes] = {}
         self._links: list[tuple[MergedPage, Link]] = []
 
-    def add_part(self, part: Part, places: dict[str, Place], pages: list[MergedPage]) -> None:
+    def add_part(self, part: Part, payload: Payload, pages: list[MergedPage]) -> None:
         position = len(self._titles)
         own = {
-            anchor: b"[%d 0 R%b]" % (pages[place.page].number, place.view) for anchor, place in places.items()
+            anchor: b"[%d 0 R%b]" % (pages[place.page].number, place.view)
+            for anchor, place in payload.places.items()
         }
+        firsts = self._bound_destinations if payload.is_bound else self._first_destinations
         for anchor, destination in own.items():
-            self._first_destinations.setdefault(anchor, destination)
+            firsts.setdefault(anchor, destination)
         x, y = map(syntax.number, pages[0].frame.top_left)
         top = b"[%d 0 R/XYZ %b %b null]" % (pages[0].number, x, y)
         self._first_destinations[place_id(position)] = top
         for index, heading in enumerate(part.headings):
             self._first_destinations[place_id(position, index)] = own.get(heading.anchor, top)
         self._titles.append(part.title)
-        self._destinations_by_part.append(own)
+        self._destinations_by_part.append({} if payload.is_bound else own)
 
     def top_of(self, part: int) -> bytes:
         return self._first_destinations[place_id(part)]
@@ -63,4 +67,6 @@ class LinkResolver:
 
     def _resolve(self, part: int, anchor: str) -> bytes | None:
         found = self.within(part, anchor) or self._first_destinations.get(anchor)
-        return found or (self.top_of(part) if anchor.lower() in _TOP else None)
+        return found or (
+            self.top_of(part) if anchor.lower() in _TOP else self._bound_destinations.get(anchor)
+        )
