@@ -1,5 +1,15 @@
 """Errors whose message is written for the user. Their class decides the status code and any retry."""
 
+import errno
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_UNUSABLE = (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.EPERM, errno.EROFS, errno.EIO)
+
 
 class PressrunError(Exception):
     """The base of every error that Pressrun raises on purpose."""
@@ -15,6 +25,10 @@ class UnknownReport(InvalidInput):
 
 class TooLarge(InvalidInput):
     """The input is past one of the stated limits."""
+
+
+class UploadStalled(InvalidInput):
+    """A request's body stopped arriving."""
 
 
 class NotFound(PressrunError):
@@ -33,6 +47,14 @@ class SetupError(Unavailable):
     """A program that Pressrun needs is missing. The message has the command that installs it."""
 
 
+class UnfitStore(Unavailable):
+    """The store works, but lacks something that Pressrun depends on."""
+
+
+class Damaged(PressrunError):
+    """A stored object is not what was written. Trying again would not help."""
+
+
 class ReportError(PressrunError):
     """A template, asset, chart or bound-in PDF cannot be printed. Trying again would not help."""
 
@@ -43,3 +65,25 @@ class Crashed(PressrunError):
 
 class ExportFailed(PressrunError):
     """The export ended without a file. The message is its reason."""
+
+
+@contextmanager
+def blaming_tmpdir() -> Iterator[None]:
+    """Goes around work whose only files are temporary ones, so that their faults name TMPDIR."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _FULL + _UNUSABLE:
+            raise
+        # Not `gettempdir`, which raises where no folder can be used.
+        folder = tempfile.tempdir or os.environ.get("TMPDIR", "/tmp")
+        raise Unavailable(
+            f"the temporary folder {folder} (TMPDIR) cannot be used: {error.strerror}"
+        ) from None
+
+
+@contextmanager
+def temporary_folder() -> Iterator[Path]:
+    """A folder that is removed afterwards. A file's fault within the block names TMPDIR."""
+    with blaming_tmpdir(), tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)

@@ -44,6 +44,7 @@ class Status(CamelModel):
     filename: str | None = _LEFT_OUT
     bytes: int | None = _LEFT_OUT
     pages: int | None = _LEFT_OUT
+    sha256: str | None = _LEFT_OUT
 
     reason: str | None = _LEFT_OUT
     stage: Stage | None = _LEFT_OUT

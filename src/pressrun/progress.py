@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Progress:
+    """The stage of an attempt, and the work that it has finished."""
+
     stage: str = "queued"
     charts: int = 0
     # Sections are printed in runs of this many. `runs` has where each finished run starts, in the order
@@ -26,6 +28,8 @@ class Progress:
 
 @dataclass
 class Tally:
+    """How many charts or sections were made, and how many came from the cache."""
+
     made: int = 0
     reused: int = 0
 
@@ -39,6 +43,11 @@ class Tally:
 
 @dataclass(frozen=True)
 class Result:
+    """A finished file in the store. `store.results` writes and reads it."""
+
     key: str
     size: int
     pages: int
+    # The first release stored neither. `blocks` has a checksum for each part, so that a range can be checked.
+    sha256: str | None = None
+    blocks: tuple[str, ...] = ()

@@ -38,7 +38,7 @@ async def test_an_export_from_start_to_download(http):
     assert (response.status_code, response.headers["location"]) == (202, f"/api/exports/{accepted['id']}")
     assert (set(accepted), accepted["state"], accepted["total"]) == (RUNNING_FIELDS, "queued", 3)
     status = await finish(http, accepted)
-    assert set(status) == ENDED_FIELDS | {"downloadUrl", "filename", "bytes", "pages"}
+    assert set(status) == ENDED_FIELDS | {"downloadUrl", "filename", "bytes", "pages", "sha256"}
     assert (status["state"], status["completed"], status["pages"]) == ("done", 3, 3)
     assert len((await http.get(status["downloadUrl"])).content) == status["bytes"]
     assert (await http.get("/api/exports/latest", params={"reference": "r 1"})).json() == status

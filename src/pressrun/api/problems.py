@@ -19,13 +19,17 @@ log = logging.getLogger(__name__)
 _MEDIA_TYPE = "application/problem+json"
 _STATUSES: dict[type[Exception], int] = {
     errors.TooLarge: 413,
+    errors.UploadStalled: 408,
     errors.InvalidInput: 400,
     errors.ReportError: 400,
     errors.NotFound: 404,
     errors.Conflict: 409,
+    errors.Damaged: 410,
     errors.Unavailable: 503,
     errors.Crashed: 503,
 }
+
+_HEADERS = {408: {"Connection": "close"}, 503: {"Retry-After": "2"}}
 
 
 class Problem(BaseModel):
@@ -73,5 +77,5 @@ async def _answer(_: Request, error: Exception) -> JSONResponse:
         return problem(400, "the request ended early")
     for kind, status in _STATUSES.items():
         if isinstance(error, kind):
-            return problem(status, str(error), {"Retry-After": "2"} if status == 503 else None)
+            return problem(status, str(error), _HEADERS.get(status))
     return problem(500, "an unexpected error; the server's log has the details")

@@ -11,7 +11,9 @@ from pathlib import Path
 from pressrun.errors import Conflict, ExportFailed, InvalidInput, NotFound, Unavailable
 from pressrun.exports.services import Services
 from pressrun.models import Done, Event, Failed, Status
+from pressrun.progress import Result
 from pressrun.store.base import Store
+from pressrun.store.results import check_size, read_result
 
 DISCONNECTED = "client disconnected"
 _LONGEST_REASON = 500
@@ -26,11 +28,11 @@ class File:
     # Changes whenever the content may.
     tag: str
     _store: Store
-    _key: str
+    _result: Result
 
     def read(self, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
-        """Blocking."""
-        return self._store.read(self._key, start, stop)
+        """Blocking. Raises `Damaged` before a short or altered file, or range of it, is complete."""
+        return read_result(self._store, self._result, start, stop)
 
 
 class Job:
@@ -92,10 +94,9 @@ class Job:
         if not result:
             why = attempt.record.reason if attempt.record else "it is still running"
             raise NotFound(f"export {self.id} has no file: {why}")
-        tag = result.key.rpartition("/")[2]
-        return File(
-            attempt.manifest.summary.filename, result.size, tag, self._services.ledger.store, result.key
-        )
+        store, tag = self._services.ledger.store, result.key.rpartition("/")[2]
+        await asyncio.to_thread(check_size, store, result)
+        return File(attempt.manifest.summary.filename, result.size, tag, store, result)
 
     async def download(self, path: str | os.PathLike[str] | None = None) -> Path:
         """Wait for the export, then save its file. In a folder, it gets the report's file name."""

@@ -27,7 +27,7 @@ def ended_status(manifest: Manifest, record: Record) -> Status:
     }
     if record.result:
         ending.update(download_url=download_path(manifest.id), filename=manifest.summary.filename)
-        ending.update(bytes=record.result.size, pages=record.result.pages)
+        ending.update(bytes=record.result.size, pages=record.result.pages, sha256=record.result.sha256)
     return Status.model_validate(_common(manifest, record.progress) | ending)
 
 

@@ -2,19 +2,18 @@
 
 import csv
 import io
-import tempfile
 import time
 import zipfile
 from collections.abc import Sequence
-from pathlib import Path
 
 from pressrun.batches import AttemptKey
+from pressrun.errors import temporary_folder
 from pressrun.pipeline.context import AttemptContext, load_inputs, store_at
 from pressrun.pipeline.outputs import document_outputs
 from pressrun.pipeline.steps import StepRunner
 from pressrun.progress import Result
 from pressrun.reports.filenames import FORMULA_STARTS
-from pressrun.store.results import save_result
+from pressrun.store.results import read_result, save_result
 
 
 async def pack_documents(steps: StepRunner, attempt: AttemptKey) -> Result:
@@ -30,14 +29,14 @@ def write_zip(context: AttemptContext, pdfs: Sequence[Result]) -> Result:
     # Quoted, so that a spreadsheet that splits at semicolons finds no cell inside a title.
     rows = csv.writer(index, quoting=csv.QUOTE_NONNUMERIC)
     index.write("index,title,file,pages\r\n")
-    with tempfile.TemporaryDirectory() as folder:
-        target = Path(folder, "packed.zip")
+    with temporary_folder() as folder:
+        target = folder / "packed.zip"
         with zipfile.ZipFile(target, "w") as archive:
             for document, pdf in zip(documents, pdfs, strict=True):
                 member = zipfile.ZipInfo(document.filename, time.gmtime()[:6])
                 member.file_size, member.external_attr = pdf.size, 0o644 << 16
                 with archive.open(member, "w") as packed:
-                    packed.writelines(store.read(pdf.key))
+                    packed.writelines(read_result(store, pdf))
                 rows.writerow([document.index, _as_text(document.title), document.filename, pdf.pages])
             # Without the byte order mark, Excel does not read it as UTF-8.
             archive.writestr("index.csv", index.getvalue().encode("utf-8-sig"))

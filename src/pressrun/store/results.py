@@ -1,15 +1,108 @@
-"""Finished files in the store."""
+"""Finished files in the store, and the checks that keep a damaged one from being handed over."""
 
+import hashlib
+import logging
 import secrets
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from math import ceil
 from pathlib import Path
 
+from pressrun.errors import Damaged, NotFound, blaming_tmpdir
 from pressrun.progress import Result
 from pressrun.store import keys
-from pressrun.store.base import Store
+from pressrun.store.base import CHUNK_BYTES, Store
+from pressrun.store.checksums import damaged
+
+log = logging.getLogger(__name__)
+
+# Stored results depend on these two. A result passes through the history, so its blocks are few.
+_SMALLEST_BLOCK = 2**20
+_MOST_BLOCKS = 64
+_DIGITS_KEPT = 16
+_MOST_HELD_BACK = 4 * 2**20
 
 
 def save_result(store: Store, export_id: str, attempt: int, source: Path, pages: int) -> Result:
     # Never the same name twice, so that a stale try cannot overwrite the file that the record names.
     key = f"{keys.results(export_id, attempt)}{secrets.token_hex(8)}{source.suffix}"
+    whole, blocks = hashlib.sha256(), []
+    with blaming_tmpdir(), source.open("rb") as file:
+        size = source.stat().st_size
+        for _ in range(0, size, _block_bytes(size)):
+            block = hashlib.sha256()
+            for _ in range(_block_bytes(size) // CHUNK_BYTES):
+                chunk = file.read(CHUNK_BYTES)
+                whole.update(chunk)
+                block.update(chunk)
+            blocks.append(block.hexdigest()[:_DIGITS_KEPT])
     store.put_file(key, source)
-    return Result(key, source.stat().st_size, pages)
+    return Result(key, size, pages, whole.hexdigest(), tuple(blocks))
+
+
+def check_size(store: Store, result: Result) -> None:
+    size = store.size(result.key)
+    if size is None:
+        raise NotFound(f"{result.key} is not in the store")
+    if size != result.size:
+        raise _damage(result)
+
+
+def read_result(store: Store, result: Result, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
+    """Like `Store.read`, but raises `Damaged` before a short or altered file, or range, is complete.
+
+    The call itself reads the first bytes, so that most damage is found before anything is sent.
+    """
+    stop = result.size if stop is None else min(stop, result.size)
+    if start >= stop:
+        return iter(())
+    chunks = _checked_chunks(store, result, start, stop)
+    return chain([next(chunks)], chunks)
+
+
+def _checked_chunks(store: Store, result: Result, start: int, stop: int) -> Iterator[bytes]:
+    """Reads the whole blocks that the range touches. A block's last bytes wait until it has been checked."""
+    block_bytes = _block_bytes(result.size)
+    position, end = start - start % block_bytes, min(ceil(stop / block_bytes) * block_bytes, result.size)
+    stored = _Reader(store.read(result.key, position, end if end < result.size else None))
+    while position < end:
+        number, block, held = position // block_bytes, hashlib.sha256(), bytearray()
+        block_end = min(position + block_bytes, end)
+        while position < block_end:
+            if not (chunk := stored.take(block_end - position)):
+                raise _damage(result)
+            block.update(chunk)
+            if wanted := chunk[max(start - position, 0) : max(stop - position, 0)]:
+                if len(held) >= _MOST_HELD_BACK:
+                    yield bytes(held)
+                    held.clear()
+                held += wanted
+            position += len(chunk)
+        altered = result.blocks and not block.hexdigest().startswith(result.blocks[number])
+        if altered or (position == end and stored.take(1)):
+            raise _damage(result)
+        yield bytes(held)
+
+
+class _Reader:
+    """Cuts a stream's chunks where its reader needs them to end."""
+
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._chunks = filter(None, chunks)
+        self._left = b""
+
+    def take(self, most: int) -> bytes:
+        """Empty at the end."""
+        chunk = self._left or next(self._chunks, b"")
+        self._left = chunk[most:]
+        return chunk[:most]
+
+
+def _block_bytes(size: int) -> int:
+    return _SMALLEST_BLOCK * max(ceil(size / (_SMALLEST_BLOCK * _MOST_BLOCKS)), 1)
+
+
+def _damage(result: Result) -> Damaged:
+    error = Damaged(f"{damaged(result.key)}: it is not the file that was made, so export it again")
+    log.warning("%s", error)
+    return error
