@@ -1,6 +1,25 @@
 """The limits that reading and rendering a report keep to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Signing:
+    """The keys that reports may sign with, and how."""
+
+    signers: tuple[tuple[str, Path], ...] = ()
+    password: str | None = field(default=None, repr=False)
+    timestamp_url: str | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class StreamLimits:
+    """What bounds streamed items and sources, in place of the limits on sections and on a body."""
+
+    items: int = 5_000_000
+    item_bytes: int = 32 * 2**20
+    stream_bytes: int = 64 * 2**30
 
 
 @dataclass(frozen=True)
@@ -11,3 +30,7 @@ class Limits:
     sections: int
     section_bytes: int
     template_seconds: float
+    signing: Signing = Signing()
+    # False in a preview, which is neither signed nor locked.
+    seal: bool = True
+    streams: StreamLimits = StreamLimits()

@@ -27,14 +27,17 @@ def with_list(data: Data, path: str, items: list[Any]) -> Data:
     return {**data, key: with_list(data[key], rest, items) if rest else items}
 
 
-def without_lists(data: Data, paths: Iterable[str], *, split: bool) -> Data:
+def without_lists(data: Data, paths: Iterable[str], *, split: bool, streamed: bool = False) -> Data:
     """A copy in which a template that reaches for one of the lists is told why it is not there."""
-    advice = (
-        "in a split export no section can read data.{}, so that no PDF shows another item's data: "
-        "use `item`, or mark the section `split = false`"
-        if split
-        else "repeated sections and the overlay cannot read data.{}: use `item`, or put totals beside it"
-    )
+    if split:
+        advice = (
+            "in a split export no section can read data.{}, so that no PDF shows another item's data: "
+            "use `item`, or mark the section `split = false`"
+        )
+    elif streamed:
+        advice = "with `items` no section can read data.{} whole: use `item`, or put totals in the data"
+    else:
+        advice = "repeated sections and the overlay cannot read data.{}: use `item`, or put totals beside it"
     for path in paths:
         data = _without(data, path, advice.format(path))
     return data

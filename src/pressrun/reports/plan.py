@@ -63,6 +63,8 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     # About the data, rather than any one section.
     warnings: list[str] = []
     strict: bool = False
+    # Whether the list came as a stream, so that no section can read it whole.
+    streamed: bool = False
 
     @classmethod
     def decode(cls, stored: bytes) -> "Plan":
