@@ -60,6 +60,8 @@ def read_data(file: DataFile, snapshot: Snapshot, max_depth: int) -> tuple[dict[
 
 
 def _refuse_other_files(file: DataFile, takes_tables: bool) -> None:
+    if not file.content:
+        raise InvalidInput(f"{file.name} is empty")
     for kind, opening in _OTHER_FILES.items():
         if re.match(opening, file.content[:200], re.DOTALL):
             wanted = "CSV, XLSX or JSON" if takes_tables else "JSON"

@@ -24,7 +24,9 @@ def test_an_image_is_called_an_image_whatever_its_name(kind):
             read(name, image.getvalue(), toml)
 
 
-@pytest.mark.parametrize(("content", "kind"), [(b"%PDF-1.7", "a PDF"), (b"\r\n<HTML><table>", "a web page")])
+@pytest.mark.parametrize(
+    ("content", "kind"), [(b"", "empty"), (b"%PDF-1.7", "a PDF"), (b"\r\n<HTML><table>", "a web page")]
+)
 def test_other_files_are_called_what_they_are(content, kind):
     with pytest.raises(InvalidInput, match=f"statement.xls is {kind}"):
         read("statement.xls", content)

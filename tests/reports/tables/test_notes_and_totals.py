@@ -54,6 +54,11 @@ def test_a_note_is_told_from_a_name_where_the_first_column_is_text():
     assert [cell.row for cell in read(text + "Big Corp\n", columns).bad_cells] == [4]
 
 
+def test_a_booking_below_a_note_is_not_skipped_with_it():
+    table = read(BOOKINGS + "\nCard ending 1234\n16 août 2026,Tea,3.00\n")
+    assert [cell.row for cell in table.bad_cells] == [5, 6]
+
+
 @pytest.mark.parametrize("gap", ["", "\n"])
 @pytest.mark.parametrize(
     "row", ["2026-09-16,Boo", "2026-09-1x", "2026-09-31,Tea,3.00", "Pending,Tea,3.00", "Not booked,Tea,3.00"]
@@ -76,6 +81,7 @@ def test_a_damaged_last_row_does_not_pass_for_a_note(row, gap):
         ",Closing balance,115.50",
         "2026-09-30,Closing balance as of 30 September,115.50",
         ",Subtotal,15.50\n2026-09-16,Tea,3.00",
+        ",,15.50\n2026-09-16,Tea,3.00",
         ",Total due,15.50\n\nThank you",
     ],
 )
@@ -86,11 +92,17 @@ def test_a_total_is_refused_by_row(row):
         assert cell.problem.endswith("Delete the row.")
 
 
-def test_totals_are_found_above_the_rows_between_groups_and_by_an_undeclared_label():
-    text = "kind,name,amount\nTotal,all,10\n,a,1\n,a,2\nSubtotal,a,3\n,b,3\n,b,4\nSubtotal,b,7\n"
-    columns = {"name": "text", "amount": "decimal"}
-    assert [cell.row for cell in read(text.replace("Total,all,10\n", ""), columns).bad_cells] == [4, 7]
-    assert [cell.row for cell in read(text.replace("Subtotal,a,3\n", "")[:-13], columns).bad_cells] == [2]
+@pytest.mark.parametrize(
+    ("rows", "totals"),
+    [
+        ("Total,all,3\n,a,1\n,b,2\n", [2]),
+        (",a,1\n,a,2\nSubtotal,a,3\n,b,3\n,b,4\nSubtotal,b,7\n", [4, 7]),
+        (",a,1\n,a,2\n,Acme Total,3\n,b,3\n,b,4\n,Bolt Total,7\n,Grand Total,10\n", [4, 7, 8]),
+    ],
+)
+def test_totals_are_found_above_and_among_the_rows_by_a_label_in_any_column(rows, totals):
+    table = read(f"kind,name,amount\n{rows}", {"name": "text", "amount": "decimal"})
+    assert [cell.row for cell in table.bad_cells] == totals
 
 
 @pytest.mark.parametrize(
@@ -116,7 +128,22 @@ def test_a_closing_row_that_only_repeats_the_running_balance_is_data():
     assert (table.bad_cells, table.warnings, len(table.rows)) == ([], [], 3)
 
 
-def test_a_row_that_may_be_a_total_is_read_with_a_warning():
-    table = read(BOOKINGS + "2026-09-15,Closing balance,115.50\n2026-09-16,Tea,3.00\n")
+def test_a_list_of_daily_balances_is_data():
+    table = read("date,payee,amount\n2026-09-14,Closing balance,10\n2026-09-15,Closing balance,10\n")
+    assert (table.bad_cells, table.warnings, len(table.rows)) == ([], [], 2)
+
+
+@pytest.mark.parametrize(
+    ("rows", "named"),
+    [
+        (
+            "2026-09-15,Closing balance,115.50\n2026-09-16,Tea,3.00\n",
+            'row 4: "2026-09-15 Closing balance 115.50"',
+        ),
+        ("\n,Overdraft limit,500\n,Bookings,2\n", 'rows 5, 6: "Overdraft limit 500"'),
+    ],
+)
+def test_a_row_that_may_be_a_total_is_read_with_a_warning(rows, named):
+    table = read(BOOKINGS + rows)
     assert len(table.as_data()["rows"]) == 4
-    assert table.warnings[0].startswith('data.csv, row 4: "Closing balance" looks like a total or a balance')
+    assert table.warnings[0].startswith(f"data.csv, {named} looks like a total or a balance")

@@ -87,6 +87,10 @@ def name_rows(numbers: Sequence[int]) -> str:
     return f"{'row' if len(numbers) == 1 else 'rows'} {', '.join(parts)}{more}"
 
 
+def quoted_row(row: Row) -> str:
+    return quoted(" ".join(map(as_text, row.cells)))
+
+
 def quoted(cell: object) -> str:
     """A value as a message shows it: on one line, and short."""
     text = " ".join(as_text(cell).split())

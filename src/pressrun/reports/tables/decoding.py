@@ -54,8 +54,9 @@ def decode(content: bytes, filename: str, encoding: str | None, locales: Sequenc
             f'report.toml, such as encoding = "{_code_page(foreign)}".'
         )
     if match is None or "\0" in str(match):
+        cause = "" if match is None else ": it has NUL characters"
         raise InvalidInput(
-            f"{filename} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Save it as "
+            f"{filename} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}{cause}. Save it as "
             '"CSV UTF-8" or XLSX, or name its encoding under [table] in report.toml, '
             'such as encoding = "utf-16-le".'
         )

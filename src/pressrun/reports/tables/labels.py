@@ -19,6 +19,7 @@ _COMMON = _words("total sum suma summa balance saldo solde")
 _SUMS = _COMMON | _words(
     """totals subtotal subtotals balances totaux totale totali subtotale totaal subtotaal eindtotaal
     eindsaldo beginsaldo totales totais soma summe summen gesamt gesamtsumme gesamtbetrag gesamtergebnis
+    tagessaldo buchungssaldo abschlusssaldo rechnungssumme rechnungsbetrag slutsaldo sluttsaldo loppusaldo
     insgesamt zwischensumme endsumme endbetrag kontostand endsaldo schlusssaldo anfangssaldo totalt ialt
     yhteensä razem ogółem celkem součet zůstatek spolu összesen egyenleg ukupno toplam bakiye σύνολο
     итого итог всего остаток разом всього 合計 小計 総計 残高 合计 小计 总计 總計 余额 餘額 합계 소계 잔액

@@ -3,6 +3,7 @@
 A damaged row must never pass for a note, so notes begin only at a row that is shaped like one.
 """
 
+import re
 from functools import cached_property
 from itertools import pairwise
 
@@ -11,6 +12,9 @@ from pressrun.reports.tables.column_types import DATE_TYPES, NUMBER_TYPES, CellR
 from pressrun.reports.tables.grid import Grid
 from pressrun.reports.tables.labels import Label, surest_label
 from pressrun.reports.tables.spec import TableSpec
+
+# A date that is mistyped, or in a language that the report does not name.
+_DATE_LIKE = re.compile(r"\d[^\d.,]+\d|\d\D+\d+\D+\d")
 
 
 def first_note(grid: Grid, spec: TableSpec, readers: dict[str, CellReader]) -> int:
@@ -82,14 +86,17 @@ class _Candidate:
         self._has_date, self._has_number = bool(kinds & DATE_TYPES), bool(kinds & NUMBER_TYPES)
         self._position, self._text = next(iter(self._filled.items()), (0, ""))
         self._is_phrase = any(map(str.isalpha, self._text)) and (
-            " " in self._text or self._text.endswith(":") or not self._text[-1].isalnum()
+            " " in self._text or not self._text[-1].isalnum()
         )
         self._is_lone_phrase = self._is_phrase and len(self._filled) == 1 and not kinds
         is_readable = not self._misfits and len(row.cells) > max(grid.positions.values())
         if is_readable:
             self.is_data = not (self._is_lone_phrase and len(spec.columns) > 1)
         else:
-            self.is_data = self._has_date and not self._is_labelled
+            is_booking = self._has_date or (
+                self._has_number and any(_DATE_LIKE.search(self._filled[at][:40]) for at in self._misfits)
+            )
+            self.is_data = is_booking and not self._is_labelled
 
     def begins_notes(self, table: _RowsAbove, *, after_gap: bool) -> bool:
         is_sparse = len(self._filled) < table.fewest_cells

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from babel import Locale, UnknownLocaleError
 
 from pressrun.errors import InvalidInput
-from pressrun.reports.tables.cells import Row, as_text, name_rows, quoted
+from pressrun.reports.tables.cells import Row, name_rows, quoted, quoted_row
 from pressrun.reports.tables.column_types import cell_readers
 from pressrun.reports.tables.columns import read_columns
 from pressrun.reports.tables.conventions import Value
@@ -78,7 +78,7 @@ def _note_warnings(grid: Grid, notes: list[Row]) -> list[str]:
         return []
     return [
         f"{grid.source}, {name_rows([row.number for row in notes])}: skipped as notes below the table, "
-        f"from {quoted(' '.join(map(as_text, notes[0].cells)))} on. Delete notes from the file or, "
+        f"from {quoted_row(notes[0])} on. Delete notes from the file or, "
         "if these are data, fill in their cells."
     ]
 

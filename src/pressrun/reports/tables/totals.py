@@ -1,11 +1,11 @@
 """Finds rows that hold a total or a balance, which a template would count as one more amount."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain
 
-from pressrun.reports.tables.cells import BadCell, name_rows, quoted
+from pressrun.reports.tables.cells import BadCell, name_rows, quoted, quoted_row
 from pressrun.reports.tables.column_types import DATE_TYPES, NUMBER_TYPES
 from pressrun.reports.tables.conventions import Value
 from pressrun.reports.tables.grid import Grid
@@ -22,47 +22,78 @@ def find_totals(
     amounts = {name: values for name, values in columns.items() if spec.columns[name] in NUMBER_TYPES}
     if not amounts or len(grid.rows) < 2:
         return [], []
-    labels, last = _labels(grid), len(grid.rows) - 1
-    dates = [values for name, values in columns.items() if spec.columns[name] in DATE_TYPES and any(values)]
-    texts = [values for name, values in columns.items() if spec.columns[name] == "text"]
-    usual_texts = [values for values in texts if values.count(None) * 2 <= len(values)]
-
-    def is_bare(index: int) -> bool:
-        """Whether the row lacks what makes a row a booking: its date or, with no dates, a usual text."""
-        if dates:
-            return all(values[index] is None for values in dates)
-        return any(values[index] is None for values in usual_texts)
-
-    if not labels and not is_bare(last):
+    suspects = _suspects(grid, spec, columns)
+    if not suspects:
         return [], []
     sums = {name: _Sums(values) for name, values in amounts.items()}
     keys = columns[spec.group_by] if spec.group_by else [None] * len(grid.rows)
     totals, doubtful = [], []
     for index, (row, key) in enumerate(zip(grid.rows, keys, strict=True)):
-        label, text = labels.get(index, (Label.NONE, ""))
-        if label or index == last:
-            suspect = _Suspect(index, key, label, text, index == last, is_bare(index))
-            if found := suspect.as_sum(sums) or suspect.as_balance(sums, is_dated=bool(dates)):
+        if suspect := suspects.get(index):
+            if found := suspect.as_sum(sums, key) or suspect.as_balance(sums):
                 totals.append(BadCell(row.number, *found))
                 for column in sums.values():
                     column.restart()
                 continue
             if suspect.is_doubtful(sums):
-                doubtful.append((row.number, text))
+                doubtful.append(row)
         for column in sums.values():
             column.add(index, key)
     if not doubtful:
         return totals, []
     return totals, [
-        f"{grid.source}, {name_rows([number for number, _ in doubtful])}: {quoted(doubtful[0][1])} looks "
-        "like a total or a balance, but was read as data. Delete such rows if they should not be counted."
+        f"{grid.source}, {name_rows([row.number for row in doubtful])}: {quoted_row(doubtful[0])} looks like "
+        "a total or a balance, but was read as data. Delete such rows if they should not be counted."
     ]
+
+
+def _suspects(grid: Grid, spec: TableSpec, columns: dict[str, list[Value]]) -> "dict[int, _Suspect]":
+    """The rows that are labelled, the bare ones that have no text either, and the bare ones at the end."""
+    dates = [values for name, values in columns.items() if spec.columns[name] in DATE_TYPES and any(values)]
+    texts = [values for name, values in columns.items() if spec.columns[name] == "text"]
+    # A bare row lacks what makes a row a booking: its date or, with no dates, a text that most rows have.
+    if dates:
+        bare = set.intersection(*map(_empty_places, dates))
+    else:
+        bare = {
+            index
+            for empty in map(_empty_places, texts)
+            if len(empty) * 2 <= len(grid.rows)
+            for index in empty
+        }
+    last = end = len(grid.rows) - 1
+    while end > 0 and end in bare:
+        end -= 1
+    is_set_off = end < last and grid.rows[end + 1].number > grid.rows[end].number + 1
+
+    labels = _labels(grid)
+    wordless = {index for index in bare if all(values[index] is None for values in texts)}
+    return {
+        index: _Suspect(
+            index,
+            *labels.get(index, (Label.NONE, "")),
+            is_last=index == last,
+            is_bare=index in bare,
+            is_set_off=is_set_off and index > end,
+            among_dates=bool(dates),
+        )
+        for index in labels.keys() | wordless | set(range(end + 1, last + 1))
+    }
+
+
+def _empty_places(values: list[Value]) -> set[int]:
+    return {index for index, value in enumerate(values) if value is None}
 
 
 def _labels(grid: Grid) -> dict[int, tuple[Label, str]]:
     """The surest label of each row that has one, in any column, declared or not."""
-    distinct = set(chain.from_iterable(row.cells for row in grid.rows))
-    known = {cell: (label, str(cell)) for cell in distinct if (label := label_of(cell))}
+    counts = Counter(chain.from_iterable(row.cells for row in grid.rows))
+    # A label that most rows have, as in a list of daily balances, sets none of them apart.
+    known = {
+        cell: (label, str(cell))
+        for cell, count in counts.items()
+        if (label := label_of(cell)) and count * 2 <= len(grid.rows)
+    }
     return {
         index: max(known[cell] for cell in row.cells if cell in known)
         for index, row in enumerate(grid.rows if known else [])
@@ -114,27 +145,30 @@ class _Sums:
 
 @dataclass(frozen=True)
 class _Suspect:
-    """A labelled row, or the last one. The weaker its label, the more else must speak against it."""
+    """A row that may be a total. The weaker its label, the more else must speak against it."""
 
     index: int
-    key: Value
     label: Label
     text: str
     is_last: bool
     is_bare: bool
+    is_set_off: bool
+    among_dates: bool
 
-    def as_sum(self, sums: dict[str, _Sums]) -> tuple[str, str] | None:
+    def as_sum(self, sums: dict[str, _Sums], key: Value) -> tuple[str, str] | None:
         """The column where the row sums up others, and the message."""
         is_named = self.label >= Label.COMMON
         summed = {
-            name: column.rows_summed_by(self.index, self.key)
+            name: column.rows_summed_by(self.index, key)
             for name, column in sums.items()
             if column.numbers[self.index] or (is_named and self.is_last)
         }
         if is_named:
             enough = 1 if self.is_last or self.is_bare else 2
-        elif self.is_bare or (self.label is Label.MENTION and self.is_last and all(summed.values())):
-            enough = 2 if self.label is Label.NONE or not self.is_bare else 1
+        elif self.is_bare:
+            enough = 1 if self.label else 2
+        elif (self.is_last or not self.among_dates) and all(summed.values()):
+            enough = 2
         else:
             return None
         for name, rows in summed.items():
@@ -146,10 +180,10 @@ class _Suspect:
                 )
         return None
 
-    def as_balance(self, sums: dict[str, _Sums], *, is_dated: bool) -> tuple[str, str] | None:
+    def as_balance(self, sums: dict[str, _Sums]) -> tuple[str, str] | None:
         """The column where the row has a total that these rows do not add up to, and the message."""
         if (self.is_bare and self.label >= Label.COMMON) or (
-            is_dated and self.is_last and self.label is Label.CERTAIN
+            self.among_dates and self.is_last and self.label is Label.CERTAIN
         ):
             for name, column in sums.items():
                 if column.adds_something(self.index):
@@ -160,5 +194,7 @@ class _Suspect:
         return None
 
     def is_doubtful(self, sums: dict[str, _Sums]) -> bool:
-        is_marked = self.label is Label.CERTAIN or (self.is_bare and self.label is not Label.NONE)
+        is_marked = (
+            self.is_set_off or self.label is Label.CERTAIN or (self.is_bare and self.label is not Label.NONE)
+        )
         return is_marked and any(column.adds_something(self.index) for column in sums.values())
