@@ -8,6 +8,7 @@ import pytest
 from pressrun.embedded.chromium import find_chromium
 from pressrun.engines.chromium import ChromiumEngine
 from pressrun.engines.gotenberg import GotenbergEngine
+from tests.engines.stand_in import standing_in
 from tests.support import pdfs
 from tests.support.drafting import rendered_sections
 from tests.support.reports import one_section
@@ -41,6 +42,24 @@ async def engine(request, chromium):
         yield chromium
     else:
         gotenberg = GotenbergEngine(GOTENBERG_URL, print_timeout=PATIENCE)
+        yield gotenberg
+        await gotenberg.close()
+
+
+@pytest.fixture(scope="session")
+async def running_stand_in():
+    async with standing_in() as stand_in:
+        yield stand_in
+
+
+@pytest.fixture(params=["chromium", "gotenberg"])
+async def any_engine(request, chromium, running_stand_in):
+    """Both engines, with the stand-in where there is no real Gotenberg."""
+    if request.param == "chromium":
+        yield chromium
+    else:
+        running_stand_in.reset()
+        gotenberg = GotenbergEngine(GOTENBERG_URL or running_stand_in.url, print_timeout=PATIENCE)
         yield gotenberg
         await gotenberg.close()
 

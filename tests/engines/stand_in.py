@@ -5,18 +5,19 @@ import base64
 from contextlib import asynccontextmanager, suppress
 from email import message_from_bytes, policy
 
+from playwright.async_api import async_playwright
+
 from pressrun.embedded.chromium import find_chromium
-from pressrun.engines.chromium import ChromiumEngine
-from pressrun.reports.page import Page
-from tests.support.waiting import PATIENCE
 
 USER, PASSWORD = "press", "s3cr@t-word"
 DISCONNECT, CUT_SHORT, HANG = "disconnect", "cut short", "hang"
+# What Gotenberg answers when a conversion, or its wait in the queue, has taken too long.
+OUT_OF_TIME = "out of time"
 
 
 class StandIn:
-    def __init__(self, engine):
-        self._engine = engine
+    def __init__(self, browser):
+        self._browser = browser
         self.port = 0
         self.reset()
 
@@ -38,6 +39,9 @@ class StandIn:
             headers = message_from_bytes(head)
             body = await reader.readexactly(int(headers.get("Content-Length", 0)))
             answer = await self._answer(line.decode().rpartition(" ")[0], headers, head + body)
+            if answer == OUT_OF_TIME:
+                await asyncio.sleep(0.6)
+                answer = 503, b"The request exceeded the time limit."
             if answer == HANG:
                 await reader.read()
                 self.hang_ups += 1
@@ -70,15 +74,51 @@ class StandIn:
         self.requests.append((headers, form))
         if self.answers:
             return self.answers.pop(0)
-        return 200, (await self._engine.print(Page(form["index.html"]), "stand-in")).pdf
+        return await self._convert(form)
+
+    async def _convert(self, form):
+        """Gotenberg's steps, in its order."""
+        exceptions = []
+        async with await self._browser.new_page(no_viewport=True) as tab:
+            tab.on("pageerror", lambda error: exceptions.append(error.message))
+            await tab.route(
+                "**/index.html",
+                lambda route: route.fulfill(body=form["index.html"], content_type="text/html"),
+            )
+            await tab.goto("https://stand-in.invalid/index.html")
+            await tab.emulate_media(media=form.get("emulatedMediaType"))
+            session = await tab.context.new_cdp_session(tab)
+            waiting = {"expression": form.get("waitForExpression", "true")}
+            while not (await session.send("Runtime.evaluate", waiting))["result"]["value"]:
+                await asyncio.sleep(0.02)
+            lengths = {
+                name: float(value) for name, value in form.items() if name.startswith(("paper", "margin"))
+            }
+            switches = {
+                name: form.get(field) == "true"
+                for name, field in [
+                    ("preferCSSPageSize", "preferCssPageSize"),
+                    ("printBackground", "printBackground"),
+                    ("generateTaggedPDF", "generateTaggedPdf"),
+                ]
+            }
+            printed = await session.send("Page.printToPDF", lengths | switches)
+            # Its answer follows every exception that the print threw.
+            await tab.evaluate("0")
+        if exceptions and form.get("failOnConsoleExceptions") == "true":
+            return 409, "\n".join(["Chromium console exceptions:", *exceptions]).encode()
+        return 200, base64.b64decode(printed["data"])
 
 
 @asynccontextmanager
 async def standing_in():
-    # A browser of its own: the policy in the pages that it is sent stays with a warm tab.
-    engine = ChromiumEngine(find_chromium, tabs=1, print_timeout=PATIENCE)
-    stand_in = StandIn(engine)
-    async with await asyncio.start_server(stand_in.serve, "127.0.0.1", 0) as server:
-        stand_in.port = server.sockets[0].getsockname()[1]
-        yield stand_in
-    await engine.close()
+    async with (
+        async_playwright() as playwright,
+        await playwright.chromium.launch(
+            executable_path=find_chromium(), args=["--font-render-hinting=none"]
+        ) as browser,
+    ):
+        stand_in = StandIn(browser)
+        async with await asyncio.start_server(stand_in.serve, "127.0.0.1", 0) as server:
+            stand_in.port = server.sockets[0].getsockname()[1]
+            yield stand_in

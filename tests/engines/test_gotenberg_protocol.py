@@ -1,13 +1,15 @@
 """Whole exports through a stand-in for Gotenberg."""
 
+import asyncio
 import logging
 import socket
 
 import pytest
 
 from pressrun.engines.gotenberg import GotenbergEngine
-from pressrun.errors import Unavailable
-from tests.engines.stand_in import CUT_SHORT, DISCONNECT, HANG, standing_in
+from pressrun.errors import Crashed, Unavailable
+from pressrun.reports.page import Page
+from tests.engines.stand_in import CUT_SHORT, DISCONNECT, HANG, OUT_OF_TIME
 from tests.support import deployments, pdfs
 from tests.support.images import png
 from tests.support.reports import letter_texts, letters, one_section
@@ -15,13 +17,11 @@ from tests.support.waiting import until
 
 
 @pytest.fixture(scope="module")
-async def _running(temporal_address, tmp_path_factory):
+async def _running(temporal_address, tmp_path_factory, running_stand_in):
     folder = tmp_path_factory.mktemp("gotenberg")
-    async with (
-        standing_in() as stand_in,
-        deployments.deploy(temporal_address, folder, gotenberg_url=stand_in.url) as deployment,
-    ):
-        yield stand_in, deployment
+    running_stand_in.reset()
+    async with deployments.deploy(temporal_address, folder, gotenberg_url=running_stand_in.url) as deployment:
+        yield running_stand_in, deployment
 
 
 @pytest.fixture
@@ -88,6 +88,46 @@ async def test_a_page_that_keeps_failing_is_given_up(remote, stand_in):
 
     assert status.reason.endswith("answered 500: Internal Server Error (tried 4 times)")
     assert len(stand_in.requests) == 4
+
+
+@pytest.mark.parametrize(
+    ("answers", "error"),
+    [
+        ([(503, b"Service Unavailable")], Unavailable),
+        ([OUT_OF_TIME, OUT_OF_TIME], Unavailable),
+        ([HANG, HANG], Unavailable),
+        ([OUT_OF_TIME, (200, b"%PDF")], Crashed),
+    ],
+    ids=["refused at once", "queue past its limit", "queue past our limit", "only this page is slow"],
+)
+async def test_a_page_is_blamed_for_the_time_only_if_the_server_is_not_busy(running_stand_in, answers, error):
+    running_stand_in.reset()
+    running_stand_in.answers = list(answers)
+    engine = GotenbergEngine(running_stand_in.url, print_timeout=0.5 if HANG in answers else 60)
+
+    with pytest.raises(error):
+        await engine.print(Page("<p>Text"), "test")
+    await engine.close()
+
+
+async def test_one_export_leaves_room_for_another_and_none_joins_gotenbergs_queue(running_stand_in):
+    running_stand_in.reset()
+    running_stand_in.answers = [HANG] * 4 + [(200, b"%PDF")] + [HANG] * 9
+    engine = GotenbergEngine(running_stand_in.url, print_timeout=60)
+
+    async def hang(export_id, in_all):
+        printing = [asyncio.create_task(engine.print(Page("<p>Stuck"), export_id)) for _ in range(8)]
+        await until(lambda: len(running_stand_in.requests) >= in_all, "the conversions")
+        return printing
+
+    stuck = await hang("stuck", 4)
+    assert (await engine.print(Page("<p>Small"), "small")).pdf == b"%PDF"
+    stuck += await hang("stuck too", 7)
+
+    assert all(printing.cancel() for printing in stuck)
+    await until(lambda: running_stand_in.hang_ups == 6, "the connections to close")
+    assert len(running_stand_in.requests) == 7
+    await engine.close()
 
 
 async def test_a_cancel_closes_the_connection(remote, stand_in):

@@ -7,7 +7,7 @@ from playwright.async_api import async_playwright
 
 from pressrun.embedded.chromium import find_chromium
 from pressrun.engines.browser import Browser
-from pressrun.engines.hiding import needs_rehearsal
+from pressrun.engines.contents import needs_rehearsal
 from pressrun.reports.catalog import SAMPLES
 from tests.support import pdfs
 from tests.support.images import png, svg

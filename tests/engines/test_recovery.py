@@ -1,20 +1,28 @@
 """A local Chromium that dies, hangs or is told to stop."""
 
 import asyncio
+import errno
+import os
+import re
+import tempfile
 from contextlib import suppress
 
 import psutil
 import pytest
 
+from pressrun.embedded.chromium import find_chromium
 from pressrun.engines.chromium import ChromiumEngine
+from pressrun.engines.tab import Tab
 from pressrun.errors import Crashed, Unavailable
+from pressrun.processes.tether import Tethered
 from pressrun.reports.page import Page
 from tests.support import pdfs
 from tests.support.programs import still_running
-from tests.support.waiting import until
+from tests.support.waiting import PATIENCE, until
 
 PLAIN = Page("<!DOCTYPE html><p>Still here")
 ENDLESS_SCRIPT = Page("<!DOCTYPE html><script>while (true) {}</script>", scripts=True)
+NEVER_READY = Page("<!DOCTYPE html><script>pressrunReady = false</script>", scripts=True)
 LONG_PRINT = Page("<!DOCTYPE html><table>" + "<tr><td>1<td>2<td>3" * 100_000)
 
 
@@ -109,11 +117,117 @@ async def test_a_cancel_ends_the_process_that_was_converting(own_chromium, page)
     assert browser_process(own_chromium) == browser
 
 
-async def test_a_browser_that_does_not_start_is_named_with_its_setting(tmp_path):
-    program = tmp_path / "chromium"
-    program.write_text("#!/bin/sh\necho 'libnss3.so is missing' >&2\nexit 127\n")
+async def test_a_stuck_print_does_not_hold_up_another_export(own_chromium):
+    stuck = [asyncio.create_task(own_chromium.print(NEVER_READY, "stuck")) for _ in range(8)]
+    stuck.append(asyncio.create_task(own_chromium.print(ENDLESS_SCRIPT, "endless")))
+
+    await assert_prints(own_chromium)
+
+    assert all(printing.cancel() for printing in stuck)
+    await asyncio.wait(stuck)
+
+
+async def test_a_crash_counts_only_against_the_page_that_crashes_alone(own_chromium, monkeypatch):
+    printing, real_print = asyncio.Event(), Tab._print
+
+    async def fatal_for_one_page(tab):
+        if "Poison" in tab._page.html:
+            await printing.wait()
+            os.killpg(tab.browser._process._process.pid, 9)
+        elif not printing.is_set():
+            printing.set()
+            await tab._evaluate("new Promise(() => {})")
+        return await real_print(tab)
+
+    monkeypatch.setattr(Tab, "_print", fatal_for_one_page)
+    culprit = asyncio.create_task(own_chromium.print(Page("Poison"), "other"))
+
+    await assert_prints(own_chromium)
+    with pytest.raises(Crashed, match="crashed"):
+        await culprit
+
+
+async def test_a_browser_that_is_silent_but_working_is_left_alone(own_chromium, monkeypatch):
+    looks = []
+    monkeypatch.setattr("pressrun.engines.browser._PING_SECONDS", 0.1)
+    monkeypatch.setattr("pressrun.engines.browser._BUSY_PATIENCE", 10_000)
+    monkeypatch.setattr(Tethered, "cpu_seconds", lambda _: looks.append(None) or len(looks))
+    await own_chromium.version()
+    busy = browser_process(own_chromium)
+    busy.suspend()
+    printing = asyncio.create_task(assert_prints(own_chromium))
+
+    await until(lambda: len(looks) > 12 or printing.done(), "three times the wait for an answer")
+    busy.resume()
+
+    await printing
+    assert browser_process(own_chromium) == busy
+
+
+async def test_a_cancel_at_any_step_of_a_launch_leaves_nothing(own_chromium, monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    for steps in range(1, 6):
+        launching = asyncio.create_task(own_chromium.version())
+        for _ in range(steps):
+            await asyncio.sleep(0)
+
+        if launching.cancel():
+            with pytest.raises(asyncio.CancelledError):
+                await launching
+            await until(lambda: not list(tmp_path.iterdir()), "the browser and its folder to go")
+
+    monkeypatch.undo()
+    await assert_prints(own_chromium)
+
+
+def engine_with_script(folder, script):
+    program = folder / "chromium"
+    program.write_text(f"#!/bin/sh\n{script}\n")
     program.chmod(0o755)
-    engine = ChromiumEngine(lambda: program, tabs=1, print_timeout=1)
+    return ChromiumEngine(lambda: program, tabs=1, print_timeout=PATIENCE)
+
+
+async def test_a_browser_that_does_not_start_is_named_with_its_setting(tmp_path):
+    engine = engine_with_script(tmp_path, "echo 'libnss3.so is missing' >&2; exit 127")
 
     with pytest.raises(Unavailable, match=r"\(PRESSRUN_CHROMIUM\) did not start: libnss3.so is missing"):
         await engine.version()
+
+
+async def test_the_sandboxs_failure_is_found_before_a_long_trace(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "geteuid", lambda: 1000)
+    engine = engine_with_script(
+        tmp_path,
+        f"""case "$*" in *--no-sandbox*) exec '{find_chromium()}' "$@";; esac
+        echo 'FATAL: No usable sandbox!'; seq 1000; exit 1""",
+    )
+
+    await assert_prints(engine)
+    await engine.close()
+
+
+async def test_a_long_tmpdir_is_named_when_the_browser_does_not_start(tmp_path, monkeypatch):
+    (long := tmp_path / ("t" * 140)).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(long))
+    engine = engine_with_script(tmp_path, "echo 'FATAL: Socket path too long'; seq 1000; exit 1")
+
+    with pytest.raises(Unavailable, match=r"Socket path too long \(TMPDIR, .*set a shorter one"):
+        await engine.version()
+
+
+async def test_an_unusable_tmpdir_is_named(own_chromium, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
+
+    with pytest.raises(
+        Unavailable, match=re.escape(f"gone (TMPDIR), cannot be used: {os.strerror(errno.ENOENT)}")
+    ):
+        await own_chromium.version()
+
+
+async def test_a_crash_on_a_full_tmpdir_is_not_the_pages_fault(own_chromium, monkeypatch):
+    await own_chromium.version()
+    monkeypatch.setattr("pressrun.processes.tether._LEAST_FREE_BYTES", 2**70)
+    browser_process(own_chromium).kill()
+
+    with pytest.raises(Unavailable, match=r"\(TMPDIR\), cannot be used: it is full"):
+        await own_chromium.print(PLAIN, "test")

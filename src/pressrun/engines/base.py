@@ -1,8 +1,6 @@
 """What Pressrun needs of an engine, and what both engines share."""
 
-import json
 from dataclasses import dataclass, field
-from importlib.resources import files
 from typing import Protocol
 
 from pressrun.errors import ReportError
@@ -10,9 +8,9 @@ from pressrun.reports.page import Page
 
 # In inches, where the page's CSS says nothing: A4.
 PAPER_WIDTH, PAPER_HEIGHT, MARGIN = 210 / 25.4, 297 / 25.4, 0.4
-
-_SETTLE_JS = files(__package__).joinpath("settle.js").read_text()
-WATCH_SCRIPTS_JS = files(__package__).joinpath("watch_scripts.js").read_text()
+MOST_PDF_BYTES = 2**30
+# A print that has taken this long no longer keeps another export's print waiting.
+LONG_PRINT_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -44,10 +42,7 @@ def too_slow(page: Page, seconds: float) -> ReportError:
     return ReportError(f"still printing after {seconds:g} s (PRESSRUN_PRINT_TIMEOUT){hint}")
 
 
-def invocation(function: str, *arguments: object) -> str:
-    return f"({function})(...{json.dumps(arguments, ensure_ascii=False)})"
-
-
-def settling(page: Page) -> str:
-    """JavaScript that waits until the page can be printed, and gives its first problem if it has one."""
-    return invocation(_SETTLE_JS, page.web_fonts, page.scripts)
+def pdf_too_large() -> ReportError:
+    return ReportError(
+        f"its PDF is larger than {MOST_PDF_BYTES // 2**20} MiB: use smaller images, or divide the section"
+    )

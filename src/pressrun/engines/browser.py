@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import logging
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import msgspec
 
 from pressrun.errors import Crashed, Unavailable
-from pressrun.processes.tether import Tethered
+from pressrun.processes.tether import Tethered, check_temporary_folder
 
 Message = dict[str, Any]
 Listener = Callable[[str, Message], None]
@@ -20,6 +21,12 @@ log = logging.getLogger(__name__)
 
 _START_SECONDS = 30
 _PING_SECONDS = 8
+# How many times that long a browser may go without answering while it still uses the processor.
+_BUSY_PATIENCE = 15
+_LOOKS_PER_PING = 4
+# The full browser makes a socket two folders below TMPDIR, and a socket's path holds about 100 bytes.
+_LONGEST_SCRATCH = 55
+_TELLING_LINE = re.compile(r"^.*(?:FATAL|sandbox).*$", re.IGNORECASE | re.MULTILINE)
 _FLAGS = [
     "--headless",
     "--remote-debugging-pipe",
@@ -48,6 +55,8 @@ _FLAGS = [
 
 
 class Browser:
+    """A running Chromium. Once it has died, every call raises `Crashed`."""
+
     version: str
 
     def __init__(self) -> None:
@@ -55,6 +64,9 @@ class Browser:
         self._ids = itertools.count(1)
         self._waiting: dict[int, tuple[str | None, asyncio.Future[Message]]] = {}
         self._death: str | None = None
+        self._writer: asyncio.StreamWriter | None = None
+        self._tasks: list[asyncio.Task[None]] = []
+        self._messages_read = 0
         self.listeners: dict[str, Listener] = {}
 
     @classmethod
@@ -65,18 +77,27 @@ class Browser:
         try:
             await browser._start(executable, not is_root if sandbox is None else sandbox)
         except BaseException as error:
-            output = browser._process.last_output()
+            output = browser._process.output()
             browser.kill()
             if not isinstance(error, Crashed | TimeoutError):
                 raise
+            check_temporary_folder()
             if sandbox is None and not is_root and "sandbox" in output.lower():
                 log.warning("Chromium runs without its sandbox, which this system does not allow")
                 return await cls.launch(executable, sandbox=False)
-            cause = output or "it gave no answer"
+            cause = browser._why_not_started(output)
             raise Unavailable(
                 f"Chromium at {executable} (PRESSRUN_CHROMIUM) did not start: {cause}"
             ) from None
         return browser
+
+    def _why_not_started(self, output: str) -> str:
+        cause = " ".join(_TELLING_LINE.findall(output))[:600] or output[-600:] or "it gave no answer"
+        if len(bytes(self._process.scratch)) > _LONGEST_SCRATCH:
+            cause += (
+                f" (TMPDIR, {self._process.scratch.parent}, may be too long a path for it: set a shorter one)"
+            )
+        return cause
 
     async def _start(self, executable: Path, sandbox: bool) -> None:
         flags = [*_FLAGS, f"--user-data-dir={self._process.scratch / 'profile'}"]
@@ -108,7 +129,7 @@ class Browser:
         """Send a command and ignore its answer."""
         number = next(self._ids)
         command = {"id": number, "method": method, "params": params}
-        if not self._death:
+        if self._writer and not self._death:
             self._writer.write(
                 msgspec.json.encode(command | ({"sessionId": session} if session else {})) + b"\0"
             )
@@ -124,7 +145,8 @@ class Browser:
             self._death = cause
             self.fail_calls(Crashed(cause))
             self._process.kill()
-            self._writer.transport.abort()
+            if self._writer:
+                self._writer.transport.abort()
             for task in self._tasks:
                 task.cancel()
 
@@ -136,7 +158,8 @@ class Browser:
         try:
             while True:
                 self._dispatch(msgspec.json.decode((await reader.readuntil(b"\0"))[:-1]))
-        except (asyncio.IncompleteReadError, ConnectionError, msgspec.DecodeError):
+                self._messages_read += 1
+        except (asyncio.IncompleteReadError, asyncio.LimitOverrunError, ConnectionError, msgspec.DecodeError):
             if hasattr(self, "version"):
                 self.kill("Chromium crashed")
             else:
@@ -154,11 +177,18 @@ class Browser:
                 waiting[1].set_result(message["result"])
 
     async def _kill_if_hung(self) -> None:
-        """The browser's own process answers at once however busy its tabs are."""
-        while True:
-            await asyncio.sleep(2)
-            if self._waiting:
-                try:
-                    await asyncio.wait_for(self.call("Browser.getVersion"), _PING_SECONDS)
-                except TimeoutError:
-                    self.kill("Chromium stopped answering")
+        """The browser's own process answers however busy its tabs are, unless it is busy itself."""
+        # Counted in looks and not by the clock, so that a stall of this process is not held against it.
+        silent = still = 0
+        read, used = self._messages_read, 0.0
+        while still <= _LOOKS_PER_PING and silent <= _LOOKS_PER_PING * _BUSY_PATIENCE:
+            await asyncio.sleep(_PING_SECONDS / _LOOKS_PER_PING)
+            if self._messages_read != read or not self._waiting:
+                silent = still = 0
+                read = self._messages_read
+                continue
+            self.send("Browser.getVersion")
+            before, used = used, self._process.cpu_seconds()
+            silent += 1
+            still = still + 1 if used == before else 0
+        self.kill("Chromium stopped answering")

@@ -3,77 +3,119 @@
 import asyncio
 from collections.abc import Callable
 from pathlib import Path
-from weakref import WeakValueDictionary
 
-from pressrun.engines.base import Printout, too_slow
+from pressrun.concurrency import Turns
+from pressrun.engines.base import LONG_PRINT_SECONDS, Printout, too_slow
 from pressrun.engines.browser import Browser
-from pressrun.engines.tab import Tab
-from pressrun.errors import Crashed
+from pressrun.engines.findings import printout
+from pressrun.engines.tab import Tab, fits_a_warm_tab
+from pressrun.errors import Crashed, Unavailable
+from pressrun.processes.tether import check_temporary_folder
 from pressrun.reports.page import Page
-
-# A tab keeps the memory that its largest page needed, so it is replaced after any of these.
-_BIG_HTML = 400_000
-_MOST_BYTES_SERVED = 64 * 2**20
-_MOST_PRINTS = 1000
 
 
 class ChromiumEngine:
+    """Prints with a Chromium of its own, which it starts when first needed and again after a crash."""
+
     name = "chromium"
 
     def __init__(
         self, find: Callable[[], Path], *, tabs: int, print_timeout: float, sandbox: bool | None = None
     ) -> None:
         self._find = find
-        self._tabs = tabs
         self._print_timeout = print_timeout
         self._sandbox = sandbox
         self._browser: Browser | None = None
         self._launching = asyncio.Lock()
-        self._free_tabs = asyncio.Semaphore(tabs)
-        self._turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+        self._closed = False
+        self._turns = Turns(tabs, LONG_PRINT_SECONDS)
+        self._printing = 0
         self._idle: list[Tab] = []
+        self._most_idle = 2 * tabs
 
     async def version(self) -> str:
         return (await self._live_browser()).version
 
     async def print(self, page: Page, export_id: str) -> Printout:
-        # An export queues for no more tabs than there are, so a wide one cannot crowd out the others.
-        turns = self._turns.setdefault(export_id, asyncio.Semaphore(self._tabs))
-        async with turns, self._free_tabs:
-            tab = await self._take_tab(page)
-            was_warm = tab.prints > 0
+        async with self._turns.take(export_id):
+            self._printing += 1
             try:
-                async with asyncio.timeout(self._print_timeout):
-                    pdf = await (tab.print_fresh(page) if page.scripts else tab.print_warm(page))
-            except BaseException as error:
-                tab.close()
-                if isinstance(error, TimeoutError):
-                    slow = too_slow(page, self._print_timeout)
-                    # A tab that has printed before may have hung through no fault of this page.
-                    raise (Crashed(str(slow)) if was_warm else slow) from None
-                raise
-            worn = tab.prints >= _MOST_PRINTS or tab.bytes_served > _MOST_BYTES_SERVED
-            if worn or page.scripts or len(page.html) > _BIG_HTML:
-                tab.close()
-            else:
-                self._idle.append(tab)
-            return Printout(pdf)
+                return await self._print_in(await self._live_browser(), page)
+            except Crashed:
+                if self._printing == 1 and not self._closed:
+                    raise
+                return await self._print_alone(page)
+            finally:
+                self._printing -= 1
 
     async def close(self) -> None:
-        if self._browser:
-            await self._browser.close()
+        self._closed = True
+        async with self._launching:
+            if self._browser:
+                await self._browser.close()
 
-    async def _take_tab(self, page: Page) -> Tab:
-        browser = await self._live_browser()
-        while self._idle and not page.scripts:
-            tab = self._idle.pop()
-            if tab.usable:
-                return tab
+    async def _print_alone(self, page: Page) -> Printout:
+        """Another print may have caused the crash. In a browser of its own, this one answers for itself."""
+        browser = await self._launch()
+        try:
+            return await self._print_in(browser, page)
+        finally:
+            await browser.close()
+
+    async def _print_in(self, browser: Browser, page: Page) -> Printout:
+        warm = self._take_tab(browser, page) if fits_a_warm_tab(page) else None
+        has_printed = warm is not None and warm.prints > 0
+        try:
+            async with asyncio.timeout(self._print_timeout):
+                return (warm and await self._print_warm(warm, page)) or await self._print_fresh(browser, page)
+        except TimeoutError:
+            slow = too_slow(page, self._print_timeout)
+            # A tab that has printed before may have hung through no fault of this page.
+            raise (Crashed(str(slow)) if has_printed else slow) from None
+        except Crashed:
+            # Chromium keeps its shared memory there, and dies without it.
+            check_temporary_folder()
+            raise
+
+    async def _print_warm(self, tab: Tab, page: Page) -> Printout | None:
+        """None where the page turns out to need a tab of its own."""
+        try:
+            pdf, findings = await tab.print_warm(page)
+        except BaseException:
             tab.close()
-        return Tab(browser)
+            raise
+        self._put_back(tab)
+        return None if findings.animated else printout(page, pdf, findings)
+
+    async def _print_fresh(self, browser: Browser, page: Page) -> Printout:
+        tab = Tab(browser, self._print_timeout)
+        try:
+            return printout(page, *await tab.print_fresh(page))
+        finally:
+            tab.close()
+
+    def _take_tab(self, browser: Browser, page: Page) -> Tab:
+        for tab in reversed(self._idle):
+            if tab.browser is browser and tab.can_print(page):
+                self._idle.remove(tab)
+                return tab
+        return Tab(browser, self._print_timeout)
+
+    def _put_back(self, tab: Tab) -> None:
+        self._idle.append(tab)
+        kept = [idle for idle in self._idle if idle.usable][-self._most_idle :]
+        for idle in self._idle:
+            if idle not in kept:
+                idle.close()
+        self._idle = kept
 
     async def _live_browser(self) -> Browser:
         async with self._launching:
             if self._browser is None or not self._browser.alive:
-                self._browser = await Browser.launch(self._find(), self._sandbox)
+                self._browser = await self._launch()
             return self._browser
+
+    async def _launch(self) -> Browser:
+        if self._closed:
+            raise Unavailable("Chromium was closed")
+        return await Browser.launch(self._find(), self._sandbox)

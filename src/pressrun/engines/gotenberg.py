@@ -3,30 +3,44 @@
 import asyncio
 import re
 import time
+from contextlib import suppress
 from urllib.parse import unquote
 
 import httpx
+import msgspec
 
+from pressrun.concurrency import Turns
 from pressrun.engines.base import (
+    LONG_PRINT_SECONDS,
     MARGIN,
+    MOST_PDF_BYTES,
     PAPER_HEIGHT,
     PAPER_WIDTH,
-    WATCH_SCRIPTS_JS,
     Printout,
-    settling,
+    pdf_too_large,
     too_slow,
 )
+from pressrun.engines.findings import Findings, printout
+from pressrun.engines.page_scripts import INSTALL_LIBRARY, LIBRARY, WATCH_SCRIPTS, as_json, settle_options
 from pressrun.errors import Crashed, ReportError, Unavailable
 from pressrun.reports.page import Page
 
 # Gotenberg polls this expression, and only newer versions await a promise. A console exception is the
-# one way for the page to get a message back to us.
+# one way for the page to get a message back to us, and it comes in place of the PDF.
 _WAIT = """(() => {{
-  window.pressrunSettling ??= {settling}.catch(String).then((problem) => {{
-    if (problem) setTimeout(() => {{ throw new Error(`pressrun<${{encodeURIComponent(problem)}}>`); }});
-    setTimeout(() => (window.pressrunSettled = true));
+  {install};
+  const library = {library};
+  const tell = (kind, text) => {{ throw new Error(`pressrun-${{kind}}<${{encodeURIComponent(text)}}>`); }};
+  const onPrinted = (findings) => {{
+    if ({tell_findings} && (findings.restless || findings.offPaper.length)) {{
+      tell("findings", JSON.stringify(findings));
+    }}
+  }};
+  library.settling ??= library.settle({options}, onPrinted).catch(String).then((problem) => {{
+    if (problem) setTimeout(() => tell("problem", problem));
+    setTimeout(() => (library.settled = true));
   }});
-  return window.pressrunSettled === true;
+  return library.settled === true;
 }})()"""
 _FORM = {
     "paperWidth": str(PAPER_WIDTH),
@@ -39,9 +53,17 @@ _FORM = {
     "failOnConsoleExceptions": "true",
 }
 _VERSION_SECONDS = 60
+# Gotenberg prints this many at once. More would wait in its queue, with their time running.
+_MOST_AT_ONCE = 6
+_MOST_OF_ONE_EXPORT = 4
+# Its time limit is never this short, so an answer that comes sooner is not about the page.
+_SHORTEST_DEADLINE_SECONDS = 0.5
+_BLANK_PAGE_SECONDS = 5
 
 
 class GotenbergEngine:
+    """Prints by sending each page to a Gotenberg server as one file."""
+
     name = "gotenberg"
 
     def __init__(self, url: str, *, print_timeout: float) -> None:
@@ -55,6 +77,8 @@ class GotenbergEngine:
             timeout=httpx.Timeout(None, connect=3),
             limits=httpx.Limits(max_connections=None),
         )
+        self._turns = Turns(_MOST_OF_ONE_EXPORT, LONG_PRINT_SECONDS)
+        self._places = asyncio.Semaphore(_MOST_AT_ONCE)
         self._version = ""
         self._version_expires = 0.0
 
@@ -69,31 +93,60 @@ class GotenbergEngine:
         return self._version
 
     async def print(self, page: Page, export_id: str) -> Printout:
-        # One file, because Gotenberg flattens file names and takes only so many.
-        head = f"<script>{WATCH_SCRIPTS_JS}</script>" if page.scripts else ""
-        html = await asyncio.to_thread(page.self_contained, head)
-        request = self._http.build_request(
-            "POST",
-            "forms/chromium/convert/html",
-            data={
-                **_FORM,
-                "waitForExpression": _WAIT.format(settling=settling(page)),
-                "generateTaggedPdf": str(page.tagged).lower(),
-            },
-            files={"files": ("index.html", html.encode(), "text/html")},
-            headers={"Gotenberg-Trace": export_id},
-        )
-        try:
-            async with asyncio.timeout(self._print_timeout):
-                response = await self._send(request)
-        except TimeoutError:
-            raise too_slow(page, self._print_timeout) from None
+        async with self._turns.take(export_id), self._places:
+            # One file, because Gotenberg flattens file names and takes only so many.
+            html = await asyncio.to_thread(page.self_contained, WATCH_SCRIPTS if page.scripts else "")
+            findings = Findings()
+            response = await self._convert(page, html, export_id, tell_findings=True)
+            if told := _told("findings", response):
+                findings = msgspec.json.decode(told, type=Findings)
+                response = await self._convert(page, html, export_id, tell_findings=False)
         if response.status_code != 200:
             raise self._error(response)
-        return Printout(response.content)
+        if len(response.content) > MOST_PDF_BYTES:
+            raise pdf_too_large()
+        return printout(page, response.content, findings)
 
     async def close(self) -> None:
         await self._http.aclose()
+
+    async def _convert(self, page: Page, html: str, export_id: str, *, tell_findings: bool) -> httpx.Response:
+        wait = _WAIT.format(
+            install=INSTALL_LIBRARY,
+            library=LIBRARY,
+            options=settle_options(page, self._print_timeout, shown=True),
+            tell_findings=as_json(tell_findings),
+        )
+        form = _FORM | {"waitForExpression": wait, "generateTaggedPdf": as_json(page.tagged)}
+        began = time.monotonic()
+        try:
+            async with asyncio.timeout(self._print_timeout):
+                response = await self._post(html, form, export_id)
+        except TimeoutError:
+            await self._check_not_busy(export_id)
+            raise too_slow(page, self._print_timeout) from None
+        if response.status_code == 503 and time.monotonic() - began > _SHORTEST_DEADLINE_SECONDS:
+            await self._check_not_busy(export_id)
+            raise Crashed(self._refusal(response))
+        return response
+
+    async def _check_not_busy(self, export_id: str) -> None:
+        """Time runs out alike for a slow page and a queued one. A blank page tells them apart."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(min(_BLANK_PAGE_SECONDS, self._print_timeout)):
+                if (await self._post("<!DOCTYPE html>", {}, export_id)).status_code == 200:
+                    return
+        raise Unavailable(f"{self._label} is too busy to print even a blank page")
+
+    async def _post(self, html: str, form: dict[str, str], export_id: str) -> httpx.Response:
+        request = self._http.build_request(
+            "POST",
+            "forms/chromium/convert/html",
+            data=form,
+            files={"files": ("index.html", html.encode(), "text/html")},
+            headers={"Gotenberg-Trace": export_id},
+        )
+        return await self._send(request)
 
     async def _send(self, request: httpx.Request) -> httpx.Response:
         try:
@@ -103,12 +156,17 @@ class GotenbergEngine:
 
     def _error(self, response: httpx.Response) -> Exception:
         status, message = response.status_code, self._refusal(response)
-        if problem := re.search(r"pressrun<([^>\s]*)>", response.text):
-            return ReportError(unquote(problem[1]))
-        # Its 503 may be the page's own doing: it is also the answer when a conversion runs out of time.
-        if status in (500, 503) or (status == 400 and "failed to print" in response.text):
+        if problem := _told("problem", response):
+            return ReportError(problem)
+        if status == 500 or (status == 400 and "failed to print" in response.text):
             return Crashed(message)
         return Unavailable(message) if status == 429 or status >= 500 else ReportError(message)
 
     def _refusal(self, response: httpx.Response) -> str:
         return f"{self._label} answered {response.status_code}: {' '.join(response.text[:300].split())}"
+
+
+def _told(kind: str, response: httpx.Response) -> str:
+    """The message of that kind which the page threw, if any."""
+    found = re.search(rf"pressrun-{kind}<([^>\s]*)>", response.text) if response.status_code == 409 else None
+    return unquote(found[1]) if found else ""

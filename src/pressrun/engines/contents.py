@@ -1,0 +1,59 @@
+"""What a page's HTML and files say of how it must be printed."""
+
+import re
+from collections.abc import Callable
+from urllib.parse import unquote
+
+from pressrun.reports.page import Asset, Page
+
+_DOCTYPE = re.compile(r"\s*<!doctype[^>]*>", re.IGNORECASE)
+_LOADED_BEFOREHAND = re.compile(r'@font-face\s*\{[^{}]*\}|@import\s*url\("/')
+_OUTSIDE_URL = re.compile(r"""url\((?!(?:["']|&quot;)?#)""")
+_OTHER_LATE_LOADS = (" background=", " poster=", "<input", "<source", "data:text/css")
+_SVG_ANIMATION = re.compile(rb"<(?:animate(?:Motion|Transform)?|set)\s|@keyframes\s")
+_MOST_ANSWERS_KEPT = 4096
+
+
+class _AssetTest:
+    """Reads each asset once, since its URL carries its hash and most pages share their assets."""
+
+    def __init__(self, test: Callable[[Asset], bool]) -> None:
+        self._test = test
+        self._answers: dict[str, bool] = {}
+
+    def passing(self, page: Page) -> list[str]:
+        if len(self._answers) > _MOST_ANSWERS_KEPT:
+            self._answers.clear()
+        for url in page.assets.keys() - self._answers.keys():
+            self._answers[url] = self._test(page.assets[url])
+        return [url for url in page.assets if self._answers[url]]
+
+
+def _loads_late(source: str) -> bool:
+    text = _LOADED_BEFOREHAND.sub("", source.lower())
+    return bool(_OUTSIDE_URL.search(text)) or any(sign in text for sign in _OTHER_LATE_LOADS)
+
+
+_late_loaders = _AssetTest(lambda asset: asset.is_stylesheet and _loads_late(asset.content.decode()))
+_animated = _AssetTest(
+    lambda asset: asset.media_type == "image/svg+xml" and bool(_SVG_ANIMATION.search(asset.content))
+)
+
+
+def needs_rehearsal(page: Page) -> bool:
+    """Whether the page may load something only once it is styled. A wrong yes costs only time."""
+    return bool(_late_loaders.passing(page)) or _loads_late(page.html)
+
+
+def animated_images(page: Page) -> list[str]:
+    """The names of SVG files that move. No script can reach into an image to end its animation."""
+    return [asset_name(url) for url in _animated.passing(page)]
+
+
+def doctype(page: Page) -> str:
+    found = _DOCTYPE.match(page.html)
+    return found[0].strip().lower() if found else ""
+
+
+def asset_name(url: str) -> str:
+    return unquote(url.partition("?")[0].removeprefix("/"))

@@ -1,0 +1,115 @@
+const scripts = window[Symbol.for("pressrun.scripts")];
+// `id="pressrunReady"` also gives the window that name, but not as its own.
+const saysWhenReady = () => Boolean(scripts) && Object.hasOwn(window, "pressrunReady");
+
+// What is known of the page in hand. Python reads it as `Findings`.
+let findings;
+let printQuery;
+
+// Runs in a loaded page. Resolves once it can be printed, to its first problem or "".
+async function settle({ webFonts, hasScripts, shown, restSeconds }, onPrinted = () => {}) {
+  if (hasScripts && !scripts) return "a script may not leave the page";
+  const problems = scripts?.problems ?? [];
+  findings = { restless: false, animated: false, offPaper: [] };
+
+  if (scripts) await waitForScripts(restSeconds);
+  await checkImages(problems);
+  await checkFonts(webFonts, problems);
+  // A hidden page has no animations yet, and asking for them would cost a pass over its styles.
+  if (shown) endAnimations();
+  linkToEveryId();
+  duringPrint(() => {
+    findings.animated = endAnimations();
+    findings.offPaper = findOffPaper();
+    onPrinted(findings);
+  });
+  return (problems[0] ?? "").slice(0, 1000).toWellFormed();
+}
+
+function endAnimations() {
+  const { any, endless } = finishAnimations();
+  findings.restless ||= endless && !saysWhenReady();
+  return any;
+}
+
+async function waitForScripts(restSeconds) {
+  const { problems, pause } = scripts;
+  if (!saysWhenReady()) {
+    // Scripts often wait for these before they draw.
+    await loadFonts();
+    scripts.deadline ??= performance.now() + restSeconds * 1000;
+    const rested = await scriptsToRest(scripts, scripts.deadline, () => saysWhenReady() || problems.length);
+    scripts.restless ||= !rested;
+  }
+  if (!saysWhenReady()) {
+    findings.restless = scripts.restless;
+    return;
+  }
+  let ready = false;
+  const watch = async () => {
+    while (!window.pressrunReady) await pause(10);
+    await window.pressrunReady;
+  };
+  watch().then(() => (ready = true), (error) => problems.push(`window.pressrunReady was rejected: ${error}`));
+  while (!ready && !problems.length) await pause(10);
+}
+
+async function checkImages(problems) {
+  // An SVG with no size of its own has no natural width, so only its load tells.
+  const isImage = (src) =>
+    new Promise((answer) => {
+      const probe = Object.assign(new Image(), { onload: () => answer(true), onerror: () => answer(false), src });
+      if (probe.naturalWidth) answer(true);
+    });
+  const damaged = (name) => problems.push(`the image ${name} is damaged, or is not an image`);
+
+  for (const { dataset } of all("link[data-pressrun-image]")) {
+    if (!(await isImage(dataset.pressrunImage))) damaged(dataset.pressrunSource);
+  }
+  for (const image of [...get(document, "images")]) {
+    image.loading = "eager";
+    if (!image.complete) {
+      await new Promise((resume) => ["load", "error"].forEach((end) => image.addEventListener(end, resume)));
+    }
+    if (image.naturalWidth || !(image.currentSrc || image.getAttribute("src"))) continue;
+    if (await isImage(image.currentSrc || image.src)) continue;
+    if (image.closest(".pressrun-user-text")) {
+      image.replaceWith(`[${image.alt || "image"}]`);
+    } else {
+      damaged(image.dataset.pressrunSource || image.src.slice(0, 80));
+    }
+  }
+}
+
+const loadFonts = () => Promise.allSettled([...get(document, "fonts")].map((font) => font.load()));
+
+async function checkFonts(webFonts, problems) {
+  // With no screen layout, nothing else asks for the fonts before the print does, which is too late.
+  await loadFonts();
+  for (const font of get(document, "fonts")) {
+    if (font.status === "error" && webFonts.includes(font.family.replace(/^"|"$/g, ""))) {
+      problems.push(`the file of the font ${font.family} is damaged, or is not a font`);
+    }
+  }
+}
+
+// Chromium writes a destination only for an id that something links to. The head is not printed.
+function linkToEveryId() {
+  const head = get(document, "head");
+  for (const target of all("body[id], body [id]:not(svg *), a[name]")) {
+    const link = call(document, "createElement", "a");
+    link.href = `#${encodeURIComponent(get(target, "id") || get(target, "name"))}`;
+    head.append(link);
+  }
+}
+
+// A media query's listener runs while the page is laid out for paper, so reading that layout costs no other.
+function duringPrint(action) {
+  if (printQuery) printQuery.onchange = null;
+  printQuery = matchMedia("print");
+  // Where the window already poses as paper, only the size tells the two apart.
+  if (printQuery.matches) {
+    printQuery = matchMedia(`not ((width: ${innerWidth}px) and (height: ${innerHeight}px))`);
+  }
+  printQuery.onchange = ({ matches }) => matches && action();
+}

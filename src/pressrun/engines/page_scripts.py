@@ -1,0 +1,34 @@
+"""The JavaScript that both engines run in a page, to get it ready and to learn how it printed."""
+
+import json
+from importlib.resources import files
+
+from pressrun.reports.page import Page
+
+# How long a page's scripts may go on changing it, unless it defines `pressrunReady`.
+REST_SECONDS = 10
+
+
+def _source(*names: str) -> str:
+    return "".join(files(__package__).joinpath("js", f"{name}.js").read_text("utf-8") for name in names)
+
+
+WATCH_SCRIPTS = f"<script>{_source('watch_scripts')}</script>"
+# Under a symbol, which no name or id in a page can hide.
+LIBRARY = 'window[Symbol.for("pressrun")]'
+INSTALL_LIBRARY = f"""void ({LIBRARY} ??= (() => {{
+{_source("dom", "warm_load", "animations", "off_paper", "settle")}
+return {{ load, settle, leavesATrace, findings: () => findings }};
+}})())"""
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def settle_options(page: Page, print_timeout: float, *, shown: bool) -> str:
+    """The argument of `settle`. A page is `shown` where it is laid out in its window before it prints."""
+    rest = min(REST_SECONDS, print_timeout / 2)
+    return as_json(
+        {"webFonts": page.web_fonts, "hasScripts": page.scripts, "shown": shown, "restSeconds": rest}
+    )
