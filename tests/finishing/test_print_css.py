@@ -37,3 +37,16 @@ async def test_a_cover_landscape_pages_and_fonts(report, export):
     assert cover.getpixel((0, 0)) == cover.getpixel((cover.width - 2, cover.height - 2)) == (0x14, 0x30, 0x4F)
     assert [width > height for width, height in pdfs.page_sizes(pdf)] == [False, False, True]
     assert {font.name for font in pdfs.fonts(pdf)} == {"Inter-Regular", "Inter-SemiBold"}
+
+
+async def test_chromium_still_ignores_what_it_parses_and_we_warn_of(report, deployment):
+    html = """<style>a::after { content: "[" target-counter(attr(href), page) "]" }
+        a::before { content: "[" target-text(attr(href)) "]" } h1 { break-before: right }</style>
+        <a href="#fees">See</a><h1 id="fees">Fees</h1>"""
+
+    status, pdf = await deployment.export(report(("A", html)))
+
+    assert [page.strip("[] ") for page in texts(pdf)] == ["See", "Fees"]
+    assert [warning.split(": ")[:2] for warning in status.warnings] == [
+        ['section "A"', f"0.html, line {line}"] for line in (1, 2, 2)
+    ]

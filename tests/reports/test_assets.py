@@ -15,8 +15,8 @@ from tests.support.reports import one_section, write_report
         ("<img src='files/gone.png'>", "missing asset: files/gone.png was not sent with the export"),
         ("<img srcset='gone.png 2x'>", "missing asset: gone.png"),
         ("<link rel=stylesheet href='gone.css'>", "missing asset: gone.css"),
-        ("<link rel=stylesheet href='css/a.css'>", "css/a.css: css/b.css: missing asset: art/gone.png"),
-        ("<style>@font-face { font-family: A; src: url(gone.ttf) }</style>", "missing asset: gone.ttf"),
+        ("<link rel=stylesheet href='css/a.css'><p>", "missing asset: art/gone.png"),
+        ("<style>@font-face { font-family: A; src: url(gone.ttf) } * { font: 1em A }", "missing asset: gone"),
         ("<svg><image xlink:href='gone.png'/></svg>", "missing asset: gone.png"),
         ("<img src='https://example.invalid/a.png'>", "https://example.invalid/a.png cannot be loaded"),
         ("<img src='//example.invalid/a.png'>", "//example.invalid/a.png cannot be loaded"),
@@ -96,3 +96,111 @@ def test_a_change_deep_in_a_stylesheets_imports_changes_the_section(folder):
         return rendered_sections(folder)[0].key
 
     assert cache_key("red") == cache_key("red") != cache_key("blue")
+
+
+def failure(folder, data=None, **options):
+    with pytest.raises(ReportError) as raised:
+        rendered_sections(folder, data, **options)
+    return str(raised.value)
+
+
+def test_one_message_names_every_asset_that_cannot_be_loaded_with_its_line(folder):
+    toml = "".join(f'[[section]]\ntitle = "{name}"\ntemplate = "{name}.html"\n' for name in ("one", "two"))
+    files = {
+        "base.html": "{# logo.png #}\r\n<link rel=stylesheet href=css/a.css>\r\n<img src='logo.png'>\r\n"
+        "{% block body %}{% endblock %}",
+        "one.html": """{% extends "base.html" %}{% block body %}<img src="data-logo.png">
+            <style>b { color: {{ data.colour }} }
+              p { background: url("tile.png") }</style><p>
+            <img src="files/{{ data.photo }}">
+            <svg><use href="icons.svg#a"/></svg>{% endblock %}""",
+        "two.html": "<img src='{{ data.photo }}'>\n<img src='seal.png'><img src='files/optional.png'>",
+        "css/a.css": "@import 'https://example.invalid/fonts.css';\n\np { background: url(gone.png) }",
+        "data-logo.png": png("red"),
+    }
+
+    heading, *lines = failure(write_report(folder, toml, files), {"photo": "me.jpg", "colour": "red"}).split(
+        "\n"
+    )
+
+    assert heading == 'section "one": 7 assets cannot be loaded:'
+    assert dict(re.match(r"- (?:missing asset: )?(\S+) .*\((.*)\)$", line).groups() for line in lines) == {
+        "https://example.invalid/fonts.css": "css/a.css, line 1",
+        "css/gone.png": "css/a.css, line 3",
+        "logo.png": "base.html, line 3",
+        "tile.png": "one.html, line 3",
+        "files/me.jpg": "one.html, line 4",
+        "icons.svg": "one.html, line 5",
+        "seal.png": "two.html, line 2",
+    }
+
+
+def test_the_message_says_what_to_do_about_a_path_that_leads_out(folder, tmp_path):
+    html = "<img src='../a.png'><img src='../art/b.png'><img src='brand/c.png'><img src='.art/d.png'>"
+    one_section(folder, html, {"art/b.png": png("red"), ".art/d.png": png("red")})
+    (folder / "brand").symlink_to(tmp_path)
+
+    _, outside, inside, linked, hidden = failure(folder).split("\n")
+
+    assert "../a.png is outside the report's folder: copy the file into the folder" in outside
+    assert "the report has art/b.png, and a template's paths start at the report's folder" in inside
+    assert "brand is a symbolic link that leads out of the folder, so put a copy in its place" in linked
+    assert "names that start with a dot are left out" in hidden
+
+
+BODY = "<div class='Card a:b' id=top><p>Text</p><ul><li>One</ul></div><svg><foreignObject/></svg>"
+GONE = "{ background: url(gone.png) }"
+FACE = "@font-face { font-family: 'Old Icons'; src: url(gone.png) }"
+
+
+@pytest.mark.parametrize(
+    "css",
+    [
+        f".unused, #other, table {GONE}",
+        f"ul .Card::before {GONE}",
+        f"p:hover {GONE}",
+        f"@media print {{ .unused {GONE} }}",
+        f"@media only screen and (min-width: 1px) {{ p {GONE} }}",
+        f".unused {{ color: red; & p {GONE} }}",
+        FACE,
+        f"{FACE} .icon {{ font-family: 'Old Icons' }}",
+    ],
+)
+def test_a_missing_file_in_a_rule_that_nothing_uses_is_a_warning(folder, css):
+    one_section(folder, f"<link rel=stylesheet href=a.css>{BODY}", {"a.css": f"b {{ color: red }}\n{css}"})
+
+    [section] = rendered_sections(folder)
+
+    [warning] = section.prepared.warnings
+    assert warning.startswith("a.css, line 2: missing asset: gone.png is not in the report's folder; nothing")
+    assert [b"gone.png" in asset.content for asset in section.prepared.page.assets.values()] == [False]
+
+
+@pytest.mark.parametrize(
+    "css",
+    [
+        f".unused, #top > P {GONE}",
+        f".card li::marker {GONE}",
+        f".a\\:b {GONE}",
+        f"p + ul:not(.unused) {GONE}",
+        f":is(.unused, p) {GONE}",
+        f"*|foreignObject {GONE}",
+        f"foreignObject {GONE}",
+        f"@media screen, print {{ p {GONE} }}",
+        f"@page {GONE}",
+        f"@keyframes a {{ to {GONE} }}",
+        f".unused {{ p:not(&) {GONE} }}",
+        ":root { --tile: url(gone.png) }",
+        f"{FACE} p {{ font: 1em old icons }}",
+        f"{FACE} :root {{ --face: 'Old Icons' }}",
+        f"{FACE} @page {{ @top-left {{ font-family: var(--face, 'Old Icons') }} }}",
+    ],
+)
+def test_a_missing_file_in_a_rule_that_may_apply_fails(folder, css):
+    assert "missing asset: gone.png" in failure(one_section(folder, f"<style>{css}</style>{BODY}"))
+
+
+def test_any_rule_may_apply_where_scripts_run(folder):
+    one_section(folder, f"<style>.unused {GONE}</style>", keys="scripts = true")
+
+    assert "missing asset: gone.png" in failure(folder)

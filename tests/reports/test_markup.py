@@ -20,5 +20,4 @@ def test_a_whole_svg_file_can_be_used_by_its_id(folder):
     )
 
     page = LexborHTMLParser(draft.prepared.page.html)
-    assert page.css_first("use").attrs["href"] == "#logo"
-    assert page.css_first("defs > svg#logo > circle")
+    assert page.css_first(f"defs > svg{page.css_first('use').attrs['href']} > circle")

@@ -1,18 +1,26 @@
 """Resolves what HTML and CSS refer to. This is the boundary: only the report's and the export's files."""
 
+import base64
 import hashlib
 import mimetypes
 import posixpath
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import quote, unquote, urlsplit
 
 from pressrun.errors import InvalidInput, ReportError
+from pressrun.reports.css.unsupported import find_ignored
+from pressrun.reports.css.urls import rewrite_css
+from pressrun.reports.findings import Clue, Finding, Used, clues_to_reference
+from pressrun.reports.images import MAX_PIXELS, CheckedImage, check_image, is_raster
 from pressrun.reports.page import Asset
 from pressrun.reports.snapshot import Snapshot, decode_text, normal_path
-from pressrun.reports.stylesheets import rewrite_css
+from pressrun.reports.sources import Sources
 
 SENT_FILES = "files/"
+# A file reaches Chromium in base64, in one message, and a message of over 100 MiB ends the browser.
+MAX_FILE_BYTES = 74 * 2**20
 
 # Python's own table, not the machine's, so that every worker agrees.
 _TYPES = mimetypes.MimeTypes().types_map[True] | {
@@ -22,26 +30,42 @@ _TYPES = mimetypes.MimeTypes().types_map[True] | {
     ".webp": "image/webp",
     ".avif": "image/avif",
 }
+_BASE64_URL = re.compile(r"data:[^,]{0,200};\s*base64,", re.IGNORECASE)
 _MOST_KEPT_BYTES = 64 * 2**20
+_BYTES_OF_AN_ENTRY = 1000
+_MOST_CHECKS_KEPT = 10_000
 
 
-@dataclass
-class Used:
-    """What a page or a stylesheet needs."""
+class MissingAsset(ReportError):
+    """Neither the report nor the export has a file at that path."""
 
-    assets: dict[str, Asset] = field(default_factory=dict)
-    web_fonts: set[str] = field(default_factory=set)
+
+@dataclass(frozen=True)
+class Resolved:
+    """What a page gets in place of a reference or of its own CSS, and what that needs."""
+
+    text: str
+    needs: Used = field(default_factory=Used)
+    # For a raster image: whether it can be decoded, at least in part.
+    is_readable_image: bool = False
 
 
 class Assets:
+    """The files that an export's pages may use, each made ready once."""
+
     def __init__(self, snapshot: Snapshot, sent: Mapping[str, str], load: Callable[[str], bytes]) -> None:
         """`sent` gives the digest of each file that came with the export, which `load` then reads."""
+        self.sources = Sources(snapshot)
         self._snapshot = snapshot
         self._sent = {SENT_FILES + name: digest for name, digest in sent.items()}
         self._load = load
-        self._kept: dict[tuple[str, bool], tuple[str, Used]] = {}
+        self._kept: dict[tuple[str, str], Resolved] = {}
         self._kept_bytes = 0
+        self._checks: dict[bytes, CheckedImage] = {}
         self._importing: list[str] = []
+
+    def has(self, path: str) -> bool:
+        return path in self._sent or path in self._snapshot.files
 
     def read(self, path: str) -> bytes:
         path = normal_path(path)
@@ -49,26 +73,43 @@ class Assets:
             return self._load(self._sent[path])
         if path in self._snapshot.files:
             return self._snapshot.files[path]
+        advice = self._snapshot.advice_on(path)
         if path.startswith(("../", "/")):
-            raise ReportError(f"{path} is outside the report's folder")
+            raise MissingAsset(f"{path[:200]} is outside the report's folder{advice}")
         where = (
             "was not sent with the export" if path.startswith(SENT_FILES) else "is not in the report's folder"
         )
-        raise ReportError(f"missing asset: {path} {where}")
+        raise MissingAsset(f"missing asset: {path[:200]} {where}{advice}")
 
-    def link(self, reference: str, used: Used, folder: str = "", stylesheet: bool = False) -> str:
-        """The URL to put in place of a reference. Adds what it needs to `used`."""
+    def resolve(self, reference: str, folder: str = "", stylesheet: bool = False) -> Resolved:
+        """The URL to put in place of a reference. Raises `ReportError` if it cannot be loaded."""
         reference = reference.strip()
-        if not reference or reference.startswith("#") or reference[:5].lower() == "data:":
-            return reference
+        if not reference or reference.startswith("#"):
+            return Resolved(reference)
+        if reference[:5].lower() == "data:":
+            return self.once("data", reference, self._data_url)
         path, fragment = locate(reference, folder)
-        url, needs = self._kept.get((path, stylesheet)) or self._resolve(path, stylesheet)
-        used.assets.update(needs.assets)
-        used.web_fonts.update(needs.web_fonts)
-        return f"{url}#{fragment}" if fragment else url
+        kind, make = ("stylesheet", self._stylesheet) if stylesheet else ("file", self._file)
+        resolved = self.once(kind, path, make)
+        return replace(resolved, text=f"{resolved.text}#{fragment}") if fragment else resolved
 
-    def link_css(self, css: str, used: Used, folder: str = "") -> str:
-        return rewrite_css(css, lambda url, sheet: self.link(url, used, folder, sheet), used.web_fonts.add)
+    def resolve_css(self, css: str) -> Resolved:
+        """The CSS to put in place of a `<style>`'s or a `style` attribute's."""
+        return self.once("css", css, self._css)
+
+    def once(self, kind: str, source: str, make: Callable[[str], Resolved]) -> Resolved:
+        """What `make` gives for the source, kept for later pages while there is room."""
+        if kept := self._kept.get((kind, source)):
+            return kept
+        made = make(source)
+        own = made.needs.assets.get(made.text)
+        size = _BYTES_OF_AN_ENTRY + len(source) + len(own.content if own else made.text)
+        self._kept_bytes += size
+        if self._kept_bytes > _MOST_KEPT_BYTES:
+            self._kept.clear()
+            self._kept_bytes = size
+        self._kept[kind, source] = made
+        return made
 
     def for_scripts(self, html: str) -> dict[str, Asset]:
         """What a page's scripts may load: the report's files, and the sent files that the page names."""
@@ -76,30 +117,88 @@ class Assets:
         named = [path for path in self._sent if path.removeprefix(SENT_FILES) in html]
         return {path: Asset(self.read(path), _media_type(path)) for path in own + named}
 
-    def _resolve(self, path: str, stylesheet: bool) -> tuple[str, Used]:
-        needs = Used()
-        content = self.read(path)
-        if stylesheet:
-            content = self._stylesheet(path, content, needs).encode()
-        url = f"/{quote(path)}?pressrun={hashlib.sha256(content).hexdigest()[:32]}"
-        needs.assets[url] = Asset(content, _media_type(".css" if stylesheet else path))
-        self._kept_bytes += len(content)
-        if self._kept_bytes > _MOST_KEPT_BYTES:
-            self._kept.clear()
-            self._kept_bytes = len(content)
-        self._kept[path, stylesheet] = url, needs
-        return url, needs
+    def _file(self, path: str) -> Resolved:
+        content, needs = self.read(path), Used()
+        if len(content) > MAX_FILE_BYTES:
+            raise ReportError(
+                f"{path} is too large to print: it has {len(content) / 2**20:.1f} MiB and the limit is "
+                f"{MAX_FILE_BYTES >> 20} MiB, so scale it down"
+            )
+        image = self._image(content, path, needs)
+        asset = Asset(image.jpeg, "image/jpeg") if image.jpeg else Asset(content, _media_type(path))
+        return Resolved(_serve(path, asset, needs), needs, image.state != "unreadable")
 
-    def _stylesheet(self, path: str, content: bytes, needs: Used) -> str:
-        if path in self._importing:
-            return ""  # Browsers ignore a circular import too.
-        self._importing.append(path)
+    def _data_url(self, url: str) -> Resolved:
+        opening, needs = _BASE64_URL.match(url), Used()
         try:
-            return self.link_css(decode_text(content, "it"), needs, posixpath.dirname(path))
-        except (ReportError, InvalidInput) as error:
-            raise ReportError(f"{path}: {error}") from None
-        finally:
-            self._importing.pop()
+            content = base64.b64decode(unquote(url[opening.end() :]) + "==") if opening else b""
+        except ValueError:
+            content = b""
+        image = self._image(content, f"{url[:60]}…", needs)
+        if image.jpeg:
+            url = f"data:image/jpeg;base64,{base64.b64encode(image.jpeg).decode()}"
+        return Resolved(url, needs, image.state != "unreadable")
+
+    def _image(self, content: bytes, name: str, needs: Used) -> CheckedImage:
+        """Whether an unreadable image fails the page is left to Chromium, which may read more than we do."""
+        if not is_raster(content):
+            return CheckedImage("unreadable")
+        digest = hashlib.sha256(content).digest()
+        image = self._checks.get(digest) or check_image(content, self.sources.lets_images_rotate)
+        if image.jpeg is None:
+            if len(self._checks) >= _MOST_CHECKS_KEPT:
+                self._checks.clear()
+            self._checks[digest] = image
+        elif len(image.jpeg) > MAX_FILE_BYTES:
+            return replace(image, jpeg=None)
+        if image.state == "too large":
+            raise ReportError(
+                f"{name} is too large to print: it has {image.size[0]} × {image.size[1]} pixels and the "
+                f"limit is {MAX_PIXELS // 10**6} million, so scale it down"
+            )
+        if image.state == "cut short":
+            message = f"the image {name} is truncated or damaged, so part of it is missing: use a whole copy"
+            needs.warn(Finding(message, clues=(Clue(name),)))
+        return image
+
+    def _stylesheet(self, path: str) -> Resolved:
+        sheet = Resolved("")
+        # Browsers ignore a circular import too.
+        if path not in self._importing:
+            self._importing.append(path)
+            try:
+                sheet = self._css(decode_text(self.read(path), path), path)
+            except InvalidInput as error:
+                raise ReportError(str(error)) from None
+            finally:
+                self._importing.pop()
+        return Resolved(_serve(path, Asset(sheet.text.encode(), _TYPES[".css"]), sheet.needs), sheet.needs)
+
+    def _css(self, css: str, path: str = "") -> Resolved:
+        """`path` is empty for CSS that stands in a page, whose place is yet to be found."""
+        needs = Used()
+
+        def link(url: str, stylesheet: bool) -> str:
+            resolved = self.resolve(url, posixpath.dirname(path), stylesheet)
+            needs.add(resolved.needs)
+            return resolved.text
+
+        rewritten, ignored = rewrite_css(css, link), find_ignored(css)
+        lines = [line.strip() for line in css.split("\n")] if ignored or rewritten.broken else []
+
+        def finding(message: str, line: int, *clues: Clue) -> Finding:
+            if path:
+                return Finding(message, f"{path}, line {line}")
+            return Finding(message, clues=(Clue(css, line - 1), *map(Clue, lines[line - 1 : line]), *clues))
+
+        needs.web_fonts.update(rewritten.web_fonts)
+        for broken in rewritten.broken:
+            fault = finding(str(broken.error), broken.line, *clues_to_reference(broken.url, "url("))
+            is_missing = isinstance(broken.error, MissingAsset)
+            needs.fail(replace(fault, condition=broken.condition) if is_missing else fault)
+        for piece in ignored:
+            needs.warn(finding(piece.message, piece.line, Clue(piece.word)))
+        return Resolved(rewritten.css, needs)
 
 
 def locate(reference: str, folder: str = "") -> tuple[str, str]:
@@ -111,9 +210,15 @@ def locate(reference: str, folder: str = "") -> tuple[str, str]:
     if parts is None or parts.scheme or parts.netloc:
         raise ReportError(
             f"{reference[:200]} cannot be loaded: "
-            "a report reaches only its own folder and the files sent with it"
+            "a report reaches only its own folder and the files sent with it, so put a copy there"
         )
     return normal_path(posixpath.join(folder, unquote(parts.path)).lstrip("/")), parts.fragment
+
+
+def _serve(path: str, asset: Asset, needs: Used) -> str:
+    url = f"/{quote(path)}?pressrun={hashlib.sha256(asset.content).hexdigest()[:32]}"
+    needs.assets[url] = asset
+    return url
 
 
 def _media_type(path: str) -> str:

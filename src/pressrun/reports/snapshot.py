@@ -3,7 +3,7 @@
 import os
 import posixpath
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -14,6 +14,9 @@ from pressrun.reports.definition import FILE, Definition, parse_definition
 
 MAX_BYTES = 256 * 2**20
 MAX_FILES = 10_000
+
+# Where a stored snapshot lists its links that lead out. No file of a report has a hidden name.
+_LINKS_OUT = ".links-out"
 
 
 def normal_path(path: str) -> str:
@@ -30,32 +33,57 @@ def decode_text(content: bytes, name: str) -> str:
 
 
 class Snapshot:
-    def __init__(self, files: dict[str, bytes]) -> None:
+    """The files of a report's folder, by path."""
+
+    def __init__(self, files: dict[str, bytes], links_out: Sequence[str] = ()) -> None:
         self.files = files
+        # The symbolic links that were not followed, to say why a file is missing.
+        self._links_out = links_out
 
     @classmethod
     def of_folder(cls, folder: Path) -> "Snapshot":
         files: dict[str, bytes] = {}
-        size = 0
+        links_out, size = [], 0
         try:
-            for path in _walk(folder, folder.resolve(), ()):
+            for path, is_inside in _walk(folder, folder.resolve(), ()):
+                name = normal_path(path.relative_to(folder).as_posix())
+                if not is_inside:
+                    links_out.append(name)
+                    continue
                 size += path.stat().st_size
                 if size > MAX_BYTES or len(files) >= MAX_FILES:
                     raise TooLarge(
                         f"the report's folder holds more than {MAX_BYTES >> 20} MB or {MAX_FILES} files: "
                         "keep data and results outside it"
                     )
-                files[normal_path(path.relative_to(folder).as_posix())] = path.read_bytes()
+                files[name] = path.read_bytes()
         except OSError as error:
             raise InvalidInput(f"cannot read {error.filename}: {error.strerror}") from None
-        return cls(files)
+        return cls(files, links_out)
 
     @classmethod
     def decode(cls, stored: bytes) -> "Snapshot":
-        return cls(msgspec.msgpack.decode(stored, type=dict[str, bytes]))
+        files = msgspec.msgpack.decode(stored, type=dict[str, bytes])
+        return cls(files, msgspec.json.decode(files.pop(_LINKS_OUT, b"[]"), type=list[str]))
 
     def encode(self) -> bytes:
-        return msgspec.msgpack.encode(self.files, order="deterministic")
+        links = {_LINKS_OUT: msgspec.json.encode(self._links_out)} if self._links_out else {}
+        return msgspec.msgpack.encode(self.files | links, order="deterministic")
+
+    def advice_on(self, path: str) -> str:
+        """What to do about a path that is not among the files, as the end of a message. It may be empty."""
+        path = normal_path(path)
+        if path.startswith(("../", "/")):
+            inside = path.lstrip("./")
+            if inside in self.files:
+                return f": the report has {inside}, and a template's paths start at the report's folder"
+            return ": copy the file into the folder, and name it by its path from there"
+        for link in self._links_out:
+            if f"{path}/".startswith(f"{link}/"):
+                return f": {link} is a symbolic link that leads out of the folder, so put a copy in its place"
+        if "/." in f"/{path}":
+            return ": names that start with a dot are left out, so rename it"
+        return ""
 
     def text(self, path: str) -> str | None:
         content = self.files.get(normal_path(path))
@@ -69,18 +97,22 @@ class Snapshot:
         definition = parse_definition(text)
         for field, path in definition.named_files():
             if normal_path(path) not in self.files:
-                raise InvalidInput(f"{FILE}: {field}: there is no file {path} in the report's folder")
+                raise InvalidInput(
+                    f"{FILE}: {field}: there is no file {path} in the report's folder{self.advice_on(path)}"
+                )
         return definition
 
 
-def _walk(folder: Path, root: Path, above: tuple[Path, ...]) -> Iterator[Path]:
-    """Every file that is not hidden. A symbolic link counts only if it stays inside the report."""
+def _walk(folder: Path, root: Path, above: tuple[Path, ...]) -> Iterator[tuple[Path, bool]]:
+    """Every file that is not hidden, with True, and every symbolic link that leads out, with False."""
     for name in sorted(os.listdir(folder)):  # noqa: PTH208
         path = folder / name
         real = Path(os.path.realpath(path))
-        if name.startswith(".") or not real.is_relative_to(root):
+        if name.startswith("."):
             continue
-        if real.is_file():
-            yield path
+        if not real.is_relative_to(root):
+            yield path, False
+        elif real.is_file():
+            yield path, True
         elif real.is_dir() and real != root and real not in above:
             yield from _walk(path, root, (*above, real))

@@ -6,6 +6,8 @@ from pressrun.samples.screenshots import Element
 
 
 class Check(NamedTuple):
+    """One thing that the assessment looks for, with the text of its finding."""
+
     title: str
     category: str
     element: Element

@@ -1,0 +1,1 @@
+"""Reads CSS: the URLs in it, which rules a page uses, and what Chromium ignores."""

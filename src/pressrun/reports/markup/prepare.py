@@ -1,0 +1,49 @@
+"""Makes what a template gave ready to print: assets resolved, headings and links marked."""
+
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborHTMLParser
+
+from pressrun.document.parts import Heading
+from pressrun.reports.assets import Assets
+from pressrun.reports.findings import Used
+from pressrun.reports.markup.containment import limit_link_relations, remove_active_tags, serialised
+from pressrun.reports.markup.navigation import list_headings, mark_links
+from pressrun.reports.markup.references import link_assets, list_background_images
+from pressrun.reports.markup.sprites import inline_sprites
+from pressrun.reports.markup.user_images import replace_unusable_user_images
+from pressrun.reports.markup.verdict import judge
+from pressrun.reports.page import Page
+
+
+@dataclass(frozen=True)
+class PreparedPage:
+    """A page that is ready to print, with its headings and the warnings that it gave."""
+
+    page: Page
+    headings: list[Heading] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def prepare_page(
+    html: str, assets: Assets, *, locale: str, scripts: bool = False, outline: int = 0
+) -> PreparedPage:
+    tree, used = LexborHTMLParser(html), Used()
+    remove_active_tags(tree, used, scripts)
+    if tree.root and "lang" not in tree.root.attrs:
+        tree.root.attrs["lang"] = locale
+    # A parser drops the first line break of these, and this is not the last parser.
+    for node in tree.css("pre, textarea"):
+        if (text := node.first_child) and (text.text_content or "").startswith("\n"):
+            text.insert_before("\n")
+    replace_unusable_user_images(tree, assets, used)
+    inline_sprites(tree, assets, used)
+    link_assets(tree, assets, used)
+    headings = list_headings(tree, outline)
+    warnings = judge(tree, html, assets, used, scripts)
+    mark_links(tree)
+    list_background_images(tree, used)
+    limit_link_relations(tree)
+    script_files = assets.for_scripts(html) if scripts else {}
+    page = Page(serialised(tree, html, scripts), used.assets, sorted(used.web_fonts), scripts, script_files)
+    return PreparedPage(page, headings, warnings)

@@ -1,0 +1,120 @@
+"""Turns what was found in a page into one error or into warnings, each with its file and line."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache
+
+from selectolax.lexbor import LexborHTMLParser
+
+from pressrun.errors import ReportError
+from pressrun.reports.assets import SENT_FILES, Assets
+from pressrun.reports.css.rules import Condition, font_uses
+from pressrun.reports.findings import Clue, Finding, Used
+from pressrun.reports.markup.references import link_assets
+from pressrun.reports.markup.sprites import inline_sprites
+from pressrun.reports.sources import UNKNOWN
+
+_MOST_NAMED = 100
+_font_uses_of_stylesheet = lru_cache(maxsize=16)(font_uses)
+
+
+def judge(tree: LexborHTMLParser, html: str, assets: Assets, used: Used, scripts: bool) -> list[str]:
+    """The page's warnings. Raises `ReportError` if it needs files that it cannot have."""
+    if not used.faults and not used.warnings:
+        return []
+    place_of = assets.sources.finder(html)
+    # A script may make any rule apply.
+    faults = list(used.faults) if scripts else _needed_faults(tree, used)
+    if faults:
+        raise ReportError(_naming_all(faults, assets, place_of))
+    warnings = [(finding, finding.message) for finding in used.warnings] + [
+        (fault, f"{fault.message}; nothing here uses its rule, so add the file or remove the rule")
+        for fault in used.faults
+    ]
+    placed = (
+        f"{place}: {message}" if (place := finding.place or place_of(finding.clues)) else message
+        for finding, message in warnings[:_MOST_NAMED]
+    )
+    return [*dict.fromkeys(placed), *_and_more(len(warnings), "warnings")]
+
+
+def _naming_all(faults: list[Finding], assets: Assets, place_of: Callable[[Iterable[Clue]], str]) -> str:
+    # Other sections would each fail in their turn, so what their templates lack is named now.
+    known = {fault.message for fault in faults}
+    first_of_each: dict[tuple[str, str], Finding] = {}
+    for fault in faults + [other for other in _faults_of_templates(assets) if other.message not in known]:
+        first_of_each.setdefault((fault.message, fault.place), fault)
+    lines = [
+        f"{fault.message} ({place})" if (place := fault.place or place_of(fault.clues)) else fault.message
+        for fault in list(first_of_each.values())[:_MOST_NAMED]
+    ]
+    if len(lines) == 1:
+        return lines[0]
+    count = len(first_of_each)
+    return "\n- ".join([f"{count} assets cannot be loaded:", *lines, *_and_more(count, "assets")])
+
+
+def _and_more(count: int, things: str) -> list[str]:
+    return [f"and {count - _MOST_NAMED} more {things}"] * (count > _MOST_NAMED)
+
+
+def _faults_of_templates(assets: Assets) -> Iterable[Finding]:
+    for html in assets.sources.fixed_html():
+        tree, used = LexborHTMLParser(html), Used()
+        for node in tree.css('script, base, link:not([rel~="stylesheet" i])'):
+            node.decompose(recursive=False)
+        inline_sprites(tree, assets, used)
+        link_assets(tree, assets, used)
+        for fault in _needed_faults(tree, used):
+            # A template may name a sent file only for the exports that have it.
+            if UNKNOWN not in fault.message and f" {SENT_FILES}" not in fault.message:
+                yield fault
+
+
+def _needed_faults(tree: LexborHTMLParser, used: Used) -> list[Finding]:
+    usage = _Usage(tree, used)
+    return [fault for fault in used.faults if fault.condition is None or usage.may_hold(fault.condition)]
+
+
+class _Usage:
+    """Which rules of its CSS a page may use."""
+
+    def __init__(self, tree: LexborHTMLParser, used: Used) -> None:
+        self._tree = tree
+        self._used = used
+        self._matches: dict[str, bool] = {}
+
+    def may_hold(self, condition: Condition) -> bool:
+        return all(any(map(self._may_match, choices)) for choices in condition.selectors) and (
+            not condition.font or self._may_use_font(condition.font)
+        )
+
+    def _may_match(self, selector: str) -> bool:
+        if selector not in self._matches:
+            self._matches[selector] = self._tree.css_first(selector) is not None
+        return self._matches[selector]
+
+    def _may_use_font(self, family: str) -> bool:
+        name = re.compile(rf"(?<![\w-]){re.escape(family.lower())}(?![\w-])")
+        return self._has_unread_css or any(
+            name.search(value) and self.may_hold(condition) for value, condition in self._font_uses
+        )
+
+    @cached_property
+    def _stylesheets(self) -> list[str]:
+        linked = [asset.content.decode() for asset in self._used.assets.values() if asset.is_stylesheet]
+        return linked + [style.text() for style in self._tree.css("style")]
+
+    @cached_property
+    def _has_unread_css(self) -> bool:
+        has_import = any("data:text/css" in css for css in self._stylesheets)
+        return has_import or self._may_match('link[href^="data:" i], template')
+
+    @cached_property
+    def _font_uses(self) -> list[tuple[str, Condition]]:
+        uses = [use for css in self._stylesheets for use in _font_uses_of_stylesheet(css)]
+        for css in {node.attrs["style"] or "" for node in self._tree.css("[style]")}:
+            uses += font_uses(css)
+        for name in ("font-family", "face"):
+            uses += {((node.attrs[name] or "").lower(), Condition()) for node in self._tree.css(f"[{name}]")}
+        return uses
