@@ -17,6 +17,9 @@ from pressrun.temporal.opening import configured_temporal
         ("PRESSRUN_API_KEYS", " , ", "PRESSRUN_API_KEYS"),
         ("PRESSRUN_WEBHOOK_URL", "http://127.0.0.1/hidden", "PRESSRUN_WEBHOOK_SECRET is required"),
         ("PRESSRUN_WEBHOOK_SECRET", "hidden!", "PRESSRUN_WEBHOOK_SECRET: must be base64"),
+        ("PRESSRUN_WEBHOOK_SECRET", "whsec_", "PRESSRUN_WEBHOOK_SECRET: must be base64 of a key"),
+        ("PRESSRUN_SIGNERS", "hidden.p12", "PRESSRUN_SIGNERS: each entry must be NAME=VALUE"),
+        ("PRESSRUN_SIGNERS", "bank=hidden.p12, bank=b.p12", "PRESSRUN_SIGNERS: it names 'bank' twice"),
         ("PRESSRUN_GOTENBERG_URL", "user:hidden@gotenberg", "PRESSRUN_GOTENBERG_URL"),
     ],
 )

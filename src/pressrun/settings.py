@@ -2,11 +2,13 @@
 
 import base64
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import platformdirs
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     HttpUrl,
@@ -35,6 +37,20 @@ def _split_commas(value: object) -> object:
     raise ValueError("it is set, but lists nothing")
 
 
+def _split_pairs(value: object) -> object:
+    if not isinstance(parts := _split_commas(value), list):
+        return parts
+    pairs: dict[str, str] = {}
+    for part in parts:
+        name, _, target = map(str.strip, part.partition("="))
+        if not (name and target):
+            raise ValueError("each entry must be NAME=VALUE")
+        if name in pairs:
+            raise ValueError(f"it names {name!r} twice")
+        pairs[name] = target
+    return pairs
+
+
 def usable_cores() -> int:
     """The cores that this process may use, within a container's CPU limit too."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -48,9 +64,13 @@ def usable_cores() -> int:
 Seconds = Annotated[float, Field(gt=0, le=_TEN_YEARS)]
 Names = Annotated[list[str], NoDecode, BeforeValidator(_split_commas)]
 Secrets = Annotated[list[SecretStr], NoDecode, BeforeValidator(_split_commas)]
+AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+NamedPaths = Annotated[dict[str, AbsolutePath], NoDecode, BeforeValidator(_split_pairs)]
 
 
 class Settings(BaseSettings):
+    """All that an operator can set for a deployment."""
+
     model_config = SettingsConfigDict(env_prefix="PRESSRUN_", env_ignore_empty=True, frozen=True)
 
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("pressrun"))
@@ -88,6 +108,11 @@ class Settings(BaseSettings):
     max_memory: PositiveInt = 3072 * _MEGABYTE
     template_timeout: Seconds = 60
     print_timeout: Seconds = 120
+    upload_idle_timeout: Seconds = 30
+
+    signers: NamedPaths = Field(default_factory=dict)
+    signer_password: SecretStr | None = None
+    timestamp_url: Secret[HttpUrl] | None = None
 
     webhook_url: Secret[HttpUrl] | None = None
     webhook_secret: SecretStr | None = None
@@ -108,11 +133,12 @@ class Settings(BaseSettings):
     @classmethod
     def _is_base64(cls, secret: SecretStr | None) -> SecretStr | None:
         if secret:
+            key = b""
             encoded = secret.get_secret_value().removeprefix("whsec_")
-            try:
-                base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
-            except ValueError:
-                raise ValueError('must be base64, as from: echo "whsec_$(openssl rand -base64 32)"') from None
+            with suppress(ValueError):
+                key = base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
+            if not key:
+                raise ValueError('must be base64 of a key, as from: echo "whsec_$(openssl rand -base64 32)"')
         return secret
 
     @model_validator(mode="after")
