@@ -3,6 +3,8 @@ import json
 import pytest
 
 from pressrun.errors import InvalidInput
+from pressrun.reports.schema import check_schema
+from pressrun.reports.snapshot import Snapshot
 from tests.support.drafting import plan_of
 from tests.support.reports import write_report
 
@@ -80,6 +82,19 @@ def test_a_reference_to_the_root_is_checked_like_the_root(folder):
     }
 
     assert len(check(folder, {"child": {"count": 2.0}}, schema).sections) == 1
+
+
+def test_no_fault_quotes_a_secret():
+    schema = {"properties": {"pin": {"minLength": 6}, "all": {"items": False}}, "maxProperties": 1}
+    snapshot, data = (
+        Snapshot({"s.json": json.dumps(schema).encode()}),
+        {"pin": "4711", "all": [{"pin": "4711"}]},
+    )
+
+    with pytest.raises(InvalidInput, match=r"data\.pin: the value is too short") as raised:
+        check_schema(data, "data.json", snapshot, "s.json", frozenset({"pin"}))
+
+    assert "4711" not in str(raised.value)
 
 
 def test_half_a_surrogate_pair_is_named(folder):

@@ -18,13 +18,20 @@ from pressrun.reports.snapshot import Snapshot, normal_path
 _MOST_FAULTS = 20
 # `multipleOf` fails where the quotient has more digits than this.
 _DIGITS = 1000
+# The messages of these keywords list the elements that they refuse.
+_QUOTE_ELEMENTS = ("items", "additionalItems", "unevaluatedItems")
 
 
-def check_schema(data: dict[str, Any], data_name: str, snapshot: Snapshot, path: str) -> None:
+def check_schema(
+    data: dict[str, Any], data_name: str, snapshot: Snapshot, path: str, secrets: frozenset[str] = frozenset()
+) -> None:
+    """No message quotes what lies under a key in `secrets`."""
     validator = _validator(snapshot.files[normal_path(path)], path)
     try:
         with localcontext(prec=_DIGITS):
-            faults = [_describe(fault) for fault in islice(validator.iter_errors(data), _MOST_FAULTS + 1)]
+            faults = [
+                _describe(fault, secrets) for fault in islice(validator.iter_errors(data), _MOST_FAULTS + 1)
+            ]
     except DecimalException:
         raise InvalidInput(f"{data_name} has a number that is too large to check against {path}") from None
     except UnicodeEncodeError:
@@ -82,8 +89,15 @@ def _comparable(value: Any) -> Hashable:
     return (bool, value) if isinstance(value, bool) else value
 
 
-def _describe(fault: ValidationError) -> str:
+def _describe(fault: ValidationError, secrets: frozenset[str]) -> str:
     # The message begins with the whole offending value, which may be megabytes long.
     shown = encode_json(fault.instance).decode()
-    message = fault.message.replace(repr(fault.instance), shown if len(shown) < 60 else "the value")
+    is_secret = not secrets.isdisjoint(fault.absolute_path) or (
+        bool(secrets) and isinstance(fault.instance, dict | list)
+    )
+    message = fault.message.replace(
+        repr(fault.instance), "the value" if is_secret or len(shown) >= 60 else shown
+    )
+    if is_secret and fault.validator in _QUOTE_ELEMENTS:
+        message = "has more elements than are allowed"
     return f"{fault.json_path.replace('$', 'data', 1)}: {message[:200]}"

@@ -109,6 +109,28 @@ def test_twenty_bad_cells_are_named_at_once_in_the_order_of_the_file():
     assert lines[20:] == ["data.csv has 4 more after these."]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,pin\na,4711x\n",
+        "name,pin\na,4711,b\n",
+        'name,pin\n"a,4711\n',
+        "a,4711\n",
+        "name,pin\na,1\n\nHer pin is 4711\n",
+    ],
+)
+def test_no_message_quotes_a_secret_column(text):
+    spec = TableSpec({"name": "text", "pin": "integer"})
+    try:
+        table = read_table(text.encode(), "data.csv", spec, None, frozenset({"pin"}))
+        table.as_data()
+        (message,) = table.warnings
+    except InvalidInput as refusal:
+        message = str(refusal)
+    assert "row " in message
+    assert "4711" not in message
+
+
 def test_the_good_rows_are_read_beside_the_bad_ones():
     table = read_table(b"account,amount\na,x\nb,2\nc,x\n", "data.csv", TableSpec(COLUMNS), None)
     assert [(cell.row, cell.column) for cell in table.bad_cells] == [(2, "amount"), (4, "amount")]

@@ -1,6 +1,6 @@
 """What a file holds before its columns are given their types."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, time, timedelta
 from typing import NamedTuple
@@ -31,6 +31,8 @@ class BrokenCell:
 
 
 Cell = str | float | date | time | timedelta | FormattedNumber | BrokenCell
+# How messages show a file's text: `quoted` or `withheld`.
+Quote = Callable[[object], str]
 
 
 class Row(NamedTuple):
@@ -38,6 +40,9 @@ class Row(NamedTuple):
 
     number: int
     cells: Sequence[Cell]
+
+    def __str__(self) -> str:
+        return " ".join(map(as_text, self.cells))
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,8 +92,9 @@ def name_rows(numbers: Sequence[int]) -> str:
     return f"{'row' if len(numbers) == 1 else 'rows'} {', '.join(parts)}{more}"
 
 
-def quoted_row(row: Row) -> str:
-    return quoted(" ".join(map(as_text, row.cells)))
+def withheld(_: object) -> str:
+    """Stands in for `quoted` where the text may hold a password."""
+    return '"…"'
 
 
 def quoted(cell: object) -> str:

@@ -10,7 +10,7 @@ from itertools import islice
 from babel import Locale
 
 from pressrun.errors import InvalidInput
-from pressrun.reports.tables.cells import Row, is_blank, quoted
+from pressrun.reports.tables.cells import Quote, Row, is_blank, quoted
 from pressrun.reports.tables.decoding import decode, overruled_encoding
 from pressrun.reports.tables.grid import Grid
 from pressrun.reports.tables.header import SEARCHED_ROWS, Header, find_header, stated_header
@@ -21,7 +21,9 @@ _DELIMITERS = ";,\t|"
 _SEP_LINE = re.compile(r'"?sep=([^\w\r\n"])"?[,;\t ]*(?:\r\n?|\n)', re.IGNORECASE)
 
 
-def read_delimited(content: bytes, filename: str, spec: TableSpec, locales: Sequence[Locale]) -> Grid:
+def read_delimited(
+    content: bytes, filename: str, spec: TableSpec, locales: Sequence[Locale], quote: Quote
+) -> Grid:
     text = decode(content, filename, spec.encoding, locales)
     warnings = overruled_encoding(content, text, filename, spec.encoding)
     # Old DOS programs end a file with Ctrl-Z.
@@ -33,14 +35,14 @@ def read_delimited(content: bytes, filename: str, spec: TableSpec, locales: Sequ
     lines = io.StringIO(text, newline=None).readlines()
 
     header, delimiter = _header_and_delimiter(lines, delimiters, spec)
-    positions = header.positions(spec, filename)
+    positions = header.positions(spec, filename, quote)
     rows = [
         Row(number, cells)
-        for number, cells in _rows_below(header, lines, delimiter, filename)
+        for number, cells in _rows_below(header, lines, delimiter, filename, quote)
         if not is_blank(cells) and not header.is_repeated_by(cells)
     ]
     ends_mid_line = not text.endswith(("\n", "\r", '"'))
-    return Grid(filename, header, positions, rows, delimiter, ends_mid_line, warnings)
+    return Grid(filename, header, positions, rows, quote, delimiter, ends_mid_line, warnings)
 
 
 def _header_and_delimiter(lines: list[str], delimiters: str, spec: TableSpec) -> tuple[Header, str]:
@@ -50,7 +52,7 @@ def _header_and_delimiter(lines: list[str], delimiters: str, spec: TableSpec) ->
     stated = stated_header(spec)
     if stated is None or headers[delimiter].is_complete(spec):
         return headers[delimiter], delimiter
-    needed = max(stated.positions(spec, "").values()) + 1
+    needed = max(max(positions) for positions in stated.matches.values()) + 1
 
     def fit(delimiter: str) -> tuple[int, int]:
         widths = list(map(len, islice(_lenient_rows(lines, delimiter), SEARCHED_ROWS)))
@@ -66,7 +68,7 @@ def _lenient_rows(lines: Iterator[str] | list[str], delimiter: str) -> Iterator[
 
 
 def _rows_below(
-    header: Header, lines: list[str], delimiter: str, filename: str
+    header: Header, lines: list[str], delimiter: str, filename: str, quote: Quote
 ) -> Iterator[tuple[int, list[str]]]:
     remaining = iter(lines)
     list(islice(_lenient_rows(remaining, delimiter), header.row_number))
@@ -87,7 +89,7 @@ def _rows_below(
                 "has a quote that is not closed at the end of its cell. "
                 'Close it, and write a quote inside a quoted cell twice ("").'
             )
-        raise InvalidInput(f"{place}: {quoted(line)} {problem}") from error
+        raise InvalidInput(f"{place}: {quote(line)} {problem}") from error
 
 
 def _column_of_open_quote(header: Header, line: str, delimiter: str) -> str:

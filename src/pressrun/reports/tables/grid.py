@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from pressrun.reports.tables.cells import Row
+from pressrun.reports.tables.cells import Quote, Row
 from pressrun.reports.tables.header import Header
 
 
@@ -14,6 +14,7 @@ class Grid:
     header: Header
     positions: dict[str, int]
     rows: list[Row]
+    quote: Quote
     # Only a text file has these two.
     delimiter: str | None = None
     ends_mid_line: bool = False

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from pressrun.errors import InvalidInput
-from pressrun.reports.tables.cells import as_text, quoted
+from pressrun.reports.tables.cells import Quote, as_text, quoted
 from pressrun.reports.tables.spec import TableSpec, name_key
 
 SEARCHED_ROWS = 100
@@ -32,9 +32,10 @@ class Header:
         """Files that were joined end to end have the header again in the middle."""
         return as_text(row[0]) == self.names[0] and list(map(as_text, row)) == self.names
 
-    def positions(self, spec: TableSpec, source: str) -> dict[str, int]:
+    def positions(self, spec: TableSpec, source: str, quote: Quote) -> dict[str, int]:
         """Where each declared column is. Refuses one that is missing or there twice."""
-        names = [quoted(name) for name in self.names if name]
+        # A row with none of the declared names may be data.
+        names = [quoted(name) if self.matches else quote(name) for name in self.names if name]
         if not names:
             raise InvalidInput(f"{source} is empty. It needs a header row with {', '.join(spec.columns)}.")
         found = ", ".join(names[:_LISTED_HEADERS]) + (", …" if len(names) > _LISTED_HEADERS else "")

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from babel import Locale, UnknownLocaleError
 
 from pressrun.errors import InvalidInput
-from pressrun.reports.tables.cells import Row, name_rows, quoted, quoted_row
+from pressrun.reports.tables.cells import BadCell, Quote, Row, name_rows, quoted, withheld
 from pressrun.reports.tables.column_types import cell_readers
 from pressrun.reports.tables.columns import read_columns
 from pressrun.reports.tables.conventions import Value
@@ -24,14 +24,18 @@ _ZIP_SIGNATURE = b"PK\x03\x04"
 _COMPOUND_FILE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 
-def read_table(content: bytes, filename: str, spec: TableSpec, locale: str | None) -> Table:
-    """`locale` is the one that the report states, if any.
+def read_table(
+    content: bytes, filename: str, spec: TableSpec, locale: str | None, secrets: frozenset[str] = frozenset()
+) -> Table:
+    """`locale` is the one that the report states, if any. No message quotes a column named in `secrets`.
 
     Raises InvalidInput for a fault of the whole file. Faults of single rows are the table's bad cells.
     """
     locales = [_parse_locale(tag) for tag in (spec.locale, locale) if tag]
     readers = cell_readers(spec, next(iter(locales), None))
-    grid = _read_grid(content, filename, spec, locales)
+    grid = _read_grid(
+        content, filename, spec, locales, quoted if secrets.isdisjoint(spec.columns) else withheld
+    )
 
     end = first_note(grid, spec, readers)
     grid, notes = replace(grid, rows=grid.rows[:end]), grid.rows[end:]
@@ -46,6 +50,7 @@ def read_table(content: bytes, filename: str, spec: TableSpec, locale: str | Non
     # That a total's label is not a date is beside the point.
     total_rows = {cell.row for cell in totals}
     bad_cells = misaligned + totals + [cell for cell in unreadable if cell.row not in total_rows]
+    bad_cells = [_without_value(cell, spec) if cell.column in secrets else cell for cell in bad_cells]
     return Table(
         source=grid.source,
         rows=[dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)],
@@ -56,14 +61,14 @@ def read_table(content: bytes, filename: str, spec: TableSpec, locale: str | Non
     )
 
 
-def _read_grid(content: bytes, filename: str, spec: TableSpec, locales: list[Locale]) -> Grid:
+def _read_grid(content: bytes, filename: str, spec: TableSpec, locales: list[Locale], quote: Quote) -> Grid:
     if content.startswith(_COMPOUND_FILE_SIGNATURE):
         raise InvalidInput(
             f"{filename} is an old XLS workbook or has a password. Save it as XLSX or CSV, with no password."
         )
     if content.startswith(_ZIP_SIGNATURE) or PurePath(filename).suffix.lower() == ".xlsx":
-        return read_workbook(content, filename, spec)
-    return read_delimited(content, filename, spec, locales)
+        return read_workbook(content, filename, spec, quote)
+    return read_delimited(content, filename, spec, locales, quote)
 
 
 def _parse_locale(tag: str) -> Locale:
@@ -73,12 +78,18 @@ def _parse_locale(tag: str) -> Locale:
         raise InvalidInput(f"The report's locale {tag!r} is unknown. Use a tag such as 'de-DE'.") from None
 
 
+def _without_value(cell: BadCell, spec: TableSpec) -> BadCell:
+    fix = "Set date_order or decimal_mark under [table] in report.toml" if cell.is_ambiguous else "Correct it"
+    kind = spec.columns[cell.column or ""]
+    return replace(cell, problem=f"the value, which makes a password, cannot be read as {kind}. {fix}.")
+
+
 def _note_warnings(grid: Grid, notes: list[Row]) -> list[str]:
     if not notes:
         return []
     return [
         f"{grid.source}, {name_rows([row.number for row in notes])}: skipped as notes below the table, "
-        f"from {quoted_row(notes[0])} on. Delete notes from the file or, "
+        f"from {grid.quote(notes[0])} on. Delete notes from the file or, "
         "if these are data, fill in their cells."
     ]
 

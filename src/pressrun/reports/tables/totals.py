@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain
 
-from pressrun.reports.tables.cells import BadCell, name_rows, quoted, quoted_row
+from pressrun.reports.tables.cells import BadCell, name_rows, quoted
 from pressrun.reports.tables.column_types import DATE_TYPES, NUMBER_TYPES
 from pressrun.reports.tables.conventions import Value
 from pressrun.reports.tables.grid import Grid
@@ -42,7 +42,7 @@ def find_totals(
     if not doubtful:
         return totals, []
     return totals, [
-        f"{grid.source}, {name_rows([row.number for row in doubtful])}: {quoted_row(doubtful[0])} looks like "
+        f"{grid.source}, {name_rows([row.number for row in doubtful])}: {grid.quote(doubtful[0])} looks like "
         "a total or a balance, but was read as data. Delete such rows if they should not be counted."
     ]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from pressrun.reports.tables.cells import BadCell, Row, as_text, is_blank, quoted
+from pressrun.reports.tables.cells import BadCell, Quote, Row, as_text, is_blank, quoted
 from pressrun.reports.tables.column_types import NUMBER_TYPES
 from pressrun.reports.tables.grid import Grid
 from pressrun.reports.tables.spec import TableSpec
@@ -38,9 +38,11 @@ def misaligned_rows(grid: Grid, spec: TableSpec) -> list[BadCell]:
             )
         else:
             if count > shortest:
-                bad += _split_numbers(row, splittable)
+                bad += _split_numbers(row, splittable, grid.quote)
             continue
-        bad.append(BadCell(row.number, None, f"{quoted(grid.delimiter.join(map(str, row.cells)))} {problem}"))
+        bad.append(
+            BadCell(row.number, None, f"{grid.quote(grid.delimiter.join(map(str, row.cells)))} {problem}")
+        )
     return bad
 
 
@@ -56,8 +58,8 @@ def cut_off_warnings(grid: Grid) -> list[str]:
     if ending and usual and len(ending[0]) == len(usual[0]):
         return []
     return [
-        f"{grid.source} ends in the middle of row {last.number}, so {quoted(last.cells[position])} may be "
-        "cut short. Export the file again or, if it is whole, end it with a line break."
+        f"{grid.source} ends in the middle of row {last.number}, so {grid.quote(last.cells[position])} may "
+        "be cut short. Export the file again or, if it is whole, end it with a line break."
     ]
 
 
@@ -70,14 +72,14 @@ def _columns_with_fractions(grid: Grid, spec: TableSpec) -> dict[str, int]:
     }
 
 
-def _split_numbers(row: Row, positions: dict[str, int]) -> list[BadCell]:
+def _split_numbers(row: Row, positions: dict[str, int], quote: Quote) -> list[BadCell]:
     """Among short rows, 1,234.50 without quotes does not make its row too long."""
     pairs = {name: ",".join(map(str, row.cells[at : at + 2])) for name, at in positions.items()}
     return [
         BadCell(
             row.number,
             name,
-            f"{quoted(pair)} may be one number or two cells. "
+            f"{quote(pair)} may be one number or two cells. "
             "Put quotes around it, or give every row as many cells as the header.",
         )
         for name, pair in pairs.items()

@@ -11,7 +11,7 @@ from zipfile import BadZipFile, ZipFile
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from pressrun.errors import InvalidInput, TooLarge
-from pressrun.reports.tables.cells import Cell, FormattedNumber, Row, is_blank, quoted
+from pressrun.reports.tables.cells import Cell, FormattedNumber, Quote, Row, is_blank, quoted
 from pressrun.reports.tables.column_types import NUMBER_TYPES
 from pressrun.reports.tables.grid import Grid
 from pressrun.reports.tables.header import Header, find_header, stated_header
@@ -37,7 +37,7 @@ class _Sheet:
     header: Header
 
 
-def read_workbook(content: bytes, filename: str, spec: TableSpec) -> Grid:
+def read_workbook(content: bytes, filename: str, spec: TableSpec, quote: Quote) -> Grid:
     try:
         sheet = _choose_sheet(content, filename, spec)
     except _DAMAGE as error:
@@ -46,7 +46,7 @@ def read_workbook(content: bytes, filename: str, spec: TableSpec) -> Grid:
         ) from error
     source = f"{filename}, sheet {quoted(sheet.name)}"
     header = sheet.header
-    positions = header.positions(spec, source)
+    positions = header.positions(spec, source, quote)
     # A merged amount is one amount, and repeating it would count it twice.
     repeated = {positions[name] for name, kind in spec.columns.items() if kind not in NUMBER_TYPES}
     _repeat_merged_cells(sheet, repeated)
@@ -55,7 +55,7 @@ def read_workbook(content: bytes, filename: str, spec: TableSpec) -> Grid:
         for number, cells in enumerate(sheet.rows[header.row_number :], header.row_number + 1)
         if not is_blank(cells) and not header.is_repeated_by(cells)
     ]
-    return Grid(source, header, positions, rows)
+    return Grid(source, header, positions, rows, quote)
 
 
 def _choose_sheet(content: bytes, filename: str, spec: TableSpec) -> _Sheet:
