@@ -88,6 +88,18 @@ async def test_nothing_is_cut_and_the_page_keeps_its_size(deployment, folder):
     assert pdfs.text_box(pdf, 0, "Finding") == pdfs.text_box(alone[1], 0, "Finding")
 
 
+async def test_a_table_fits_on_small_paper(deployment, folder):
+    html = """<style>@page { size: 100mm 150mm; margin: 12mm }</style>
+        <h1>Finding</h1>{{ data.note | markdown }}"""
+    header = ["Description", "Severity", "Responsible", "Department", "Deadline"]
+    _, alone = await deployment.export(one_section(folder, html), {"note": ""})
+
+    _, pdf = await deployment.export(folder, {"note": table_of(header)})
+
+    assert pdfs.page_texts(pdf)[0].split() == ["Finding", *header]
+    assert pdfs.text_box(pdf, 0, "Finding") == pdfs.text_box(alone, 0, "Finding")
+
+
 async def test_an_author_can_restyle_it(deployment, folder):
     html = """<style>.pressrun-user-text pre { white-space: pre; overflow: hidden }</style>
         {{ data.note | markdown }}"""

@@ -16,7 +16,8 @@ _STYLES = """<style>@layer pressrun-user-text {
 .pressrun-user-text img { max-width: 100%; max-height: 95vh; object-fit: contain }
 .pressrun-user-text img[width] { height: auto }
 .pressrun-user-text :is(h1, h2, h3) :is(h1, h2, h3) { font-size: 1em }
-.pressrun-user-text :is(td, th) { overflow-wrap: break-word }
+.pressrun-user-text :is(td, th) {
+  overflow-wrap: break-word; font-size: min(1em, var(--pressrun-largest-font, 1em)) }
 }
 .pressrun-user-text { overflow-wrap: anywhere; text-wrap-mode: wrap }
 .pressrun-user-text :where(pre, code, a) { overflow-wrap: inherit; text-wrap-mode: inherit }
@@ -30,6 +31,8 @@ _INDENTS = {"ul": 1, "ol": 1, "dd": 1, "blockquote": 2, "figure": 2}
 _FULL_INDENTS = 6
 _SMALL_INDENTS = 24
 _LETTERS_ACROSS_A_TABLE = 50
+_EMS_IN_A_LETTER = 0.6
+_EMS_ON_ANY_PAPER = 12
 _MOST_PADDED_COLUMNS = 12
 _LONGEST_HANGING_NUMBER = 3
 
@@ -76,13 +79,18 @@ def _fit_table(table: LexborNode) -> None:
     for column, _, letters in cells:
         widths[column] = max(widths[column], letters)
     longest_whole = 0 if _is_indented(table) else _fair_share(sorted(widths.values()))
+    is_crowded = len(widths) > _MOST_PADDED_COLUMNS
     for _, cell, letters in cells:
         if letters > longest_whole:
             cell.attrs["class"] = "pressrun-long-words"
-        if len(widths) > _MOST_PADDED_COLUMNS:
-            _add_style(cell, f"padding-inline:0;font-size:min(1em,{60 / len(widths):.3f}vw)")
-    if len(widths) > _MOST_PADDED_COLUMNS:
+        if is_crowded:
+            _add_style(cell, "padding-inline:0")
+    if is_crowded:
         _add_style(table, f"border-spacing:min(2px,{15 / len(widths):.3f}vw) 2px")
+    # On small paper even that may be too wide. Then the table's letters get smaller, and not the page's.
+    ems = sum(1 + _EMS_IN_A_LETTER * max(min(width, longest_whole), 1) for width in widths.values())
+    if ems > _EMS_ON_ANY_PAPER:
+        _add_style(table, f"--pressrun-largest-font:{100 / ems:.3f}vw")
 
 
 def _longest_word(cell: LexborNode) -> int:
