@@ -155,3 +155,9 @@ def test_cells_beyond_a_tables_header_are_kept():
     html = markdown("| a | b |\n|---|---|\n| 1 | `x|y` | z |\n| 2 | 3 | |")
 
     assert [cell.text() for cell in LexborHTMLParser(html).css("td")] == ["1", "x|y | z", "2", "3"]
+
+
+def test_entities_and_line_breaks_in_a_long_paragraph():
+    html = markdown(f"{'a! ' * 999} \n&copy; &#65;&#x42; &notit; R&D \\&lt; &lt;b&gt;")
+
+    assert html.endswith("a!<br>\n© AB &amp;notit; R&amp;D &amp;lt; &lt;b&gt;</p>\n</div>")

@@ -119,7 +119,7 @@ class Renderer:
         data = self._shared_data()
         if section and section.index:
             return {"data": data, "item": self._item(section), "index": section.index}
-        if not self._plan.split:
+        if not (self._plan.split or self._plan.streamed):
             for path, span in self._plan.lists.items():
                 data = with_list(data, path, decode_json(self._read_items(span)))
         return {"data": data}
@@ -130,7 +130,10 @@ class Renderer:
     def _shared_data(self) -> Data:
         if self._shared is None:
             self._shared = without_lists(
-                decode_json(self._shared_json), self._plan.lists, split=self._plan.split
+                decode_json(self._shared_json),
+                self._plan.lists,
+                split=self._plan.split,
+                streamed=self._plan.streamed,
             )
         return self._shared
 

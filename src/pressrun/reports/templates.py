@@ -101,7 +101,7 @@ class Templates:
         except MemoryError:
             raise ReportError(f"{place}: it needs too much memory (PRESSRUN_MAX_MEMORY)") from None
         except Exception as error:
-            raise ReportError(f"{self._line_of(error) or place}: {_cause(error)}") from None
+            raise ReportError(f"{self._line_of(error) or place}: {_cause(error, self._snapshot)}") from None
 
     def _line_of(self, error: Exception) -> str | None:
         if isinstance(error, TemplateSyntaxError) and error.name:
@@ -115,9 +115,11 @@ class Templates:
         return lines[-1] if lines else None
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: Exception, snapshot: Snapshot) -> str:
     if isinstance(error, TemplateNotFound):
-        return f"there is no template {error.name} in the report's folder"
+        return (
+            f"there is no template {error.name} in the report's folder{snapshot.advice_on(str(error.name))}"
+        )
     if isinstance(error, RecursionError):
         return "it includes or calls itself without end"
     if isinstance(error, ZeroDivisionError):

@@ -9,8 +9,10 @@ from itertools import groupby
 
 import nh3
 from markdown_it import MarkdownIt
+from markdown_it.common.utils import unescapeAll
 from markdown_it.rules_block import StateBlock, paragraph, table
 from markdown_it.rules_block.table import escapedSplit, getLine
+from markdown_it.rules_inline import StateInline
 from markupsafe import Markup
 from selectolax.lexbor import LexborHTMLParser
 
@@ -27,6 +29,8 @@ _ITEMS_WITHOUT_A_LIST = "li:not(ul li, ol li), dt:not(dl dt), dd:not(dl dd)"
 _MAX_CLEANING_ROUNDS = 5
 # A list takes two levels, and a quote one.
 _DEEPEST_MARKDOWN = 60
+_MOST_GATHERED_TEXT = 1000
+_ENTITY = re.compile(r"&#?[a-zA-Z0-9]{1,32};")
 _NAMES_A_FILE = re.compile(r"url\(|image-set\(|[@\\]", re.IGNORECASE)
 
 
@@ -92,10 +96,29 @@ def _table_with_every_cell(state: StateBlock, start: int, end: int, silent: bool
     return found
 
 
+def _entity(state: StateInline, silent: bool) -> bool:
+    """The parser's own rule copies the rest of the paragraph at each `&`."""
+    found = _ENTITY.match(state.src, state.pos, state.posMax)
+    if found:
+        state.pos = found.end()
+        if not silent:
+            state.push("text_special", "", 0).content = unescapeAll(found[0])
+    return found is not None
+
+
+def _flush_long_text(state: StateInline, silent: bool) -> bool:
+    """The parser copies the plain text that it has gathered each time that it adds to it."""
+    if not silent and len(state.pending) > _MOST_GATHERED_TEXT and state.src[state.pos] != "\n":
+        state.pushPending()
+    return False
+
+
 _MARKDOWN = _Markdown("commonmark", {"html": False, "maxNesting": _DEEPEST_MARKDOWN + 3})
 _MARKDOWN.enable(["table", "strikethrough"])
 _MARKDOWN.block.ruler.at("table", _table_with_every_cell, {"alt": ["paragraph", "reference"]})
 _MARKDOWN.block.ruler.before("blockquote", "too_deep", _too_deep_as_paragraph)
+_MARKDOWN.inline.ruler.at("entity", _entity)
+_MARKDOWN.inline.ruler.before("text", "flush", _flush_long_text)
 
 
 def markdown(text: object) -> Markup:
