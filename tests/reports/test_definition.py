@@ -9,6 +9,9 @@ from tests.support.drafting import accept, rendered_sections
 from tests.support.reports import one_section, write_report
 
 SECTION = '[[section]]\ntemplate = "page.html"\ntitle = "Only"\n'
+ARCHIVAL = 'standards = ["PDF/A-3b"]\n'
+ATTACHED = f'{SECTION}[[attachment]]\nname = "factur-x.xml"\ntemplate = "page.html"\n'
+INVOICED = f'{ATTACHED}factur_x = "EN 16931"\n'
 
 
 @pytest.mark.parametrize(
@@ -41,6 +44,27 @@ SECTION = '[[section]]\ntemplate = "page.html"\ntitle = "Only"\n'
         (f'{SECTION}each = "rows"\nwhen = "item.a"', "section 1, when (item 2): the data has no key 'a'"),
         (f'{SECTION}when = "false"', "there is nothing to print"),
         (f'locale = "xx-YY"\n{SECTION}', "report.toml: locale: unknown locale 'xx-YY'"),
+        (f'standards = ["PDF/A-1b"]\n{SECTION}', 'standards: must be "PDF/UA-1", "PDF/A-2b" or "PDF/A-3b"'),
+        (f'standards = "PDF/UA-1"\n{SECTION}', 'standards: must be a list, such as ["PDF/UA-1"]'),
+        (f'standards = ["PDF/A-2b", "PDF/A-3b"]\n{SECTION}', "a file is either PDF/A-2b or PDF/A-3b"),
+        (f'{ARCHIVAL}password = "a"\n{SECTION}', "report.toml: password: PDF/A-3b forbids a password"),
+        (f'password = " "\n{SECTION}', "report.toml: password: it is empty"),
+        (f'{SECTION}password = "a"', "section 1: unknown key `password` (it belongs at the top of the file"),
+        (f'{SECTION}[attachment]\nname = "a"', "attachment: write [[attachment]], with double brackets"),
+        (f'{SECTION}[[attachment]]\nname = "a"', "attachment 1: an attachment needs exactly one of"),
+        (f'{ATTACHED}facturx = "BASIC"', "attachment 1: unknown key `facturx` (did you mean `factur_x`?)"),
+        (f'{ATTACHED}relationship = "data"', 'attachment 1, relationship: must be "Source", "Data", '),
+        (f'{ATTACHED}factur_x = "EN16931"', 'attachment 1, factur_x: must be "MINIMUM", "BASIC WL", '),
+        (INVOICED, 'attachment 1: `factur_x` needs "PDF/A-3b" in `standards`'),
+        (ARCHIVAL + INVOICED.replace("factur-x", "bill"), 'readers look for name = "factur-x.xml"'),
+        (f'{ARCHIVAL}{INVOICED}relationship = "Supplement"', '`relationship` must be "Alternative", '),
+        (ARCHIVAL + INVOICED * 2, "attachment 2: a PDF can hold only one Factur-X invoice"),
+        (f'standards = ["PDF/A-2b"]\n{ATTACHED}', "attachment 1: PDF/A-2b allows only PDF/A files"),
+        (
+            f'{SECTION}[[attachment]]\nname = "a"\ntemplate = "b"',
+            "attachment 1, template: there is no file b",
+        ),
+        (f'{SECTION}[[attachment]]\nname = "a"\nfile = "b"', "attachment 1, file: there is no file b"),
         (f'title = "{{{{ data.nme }}}}"\n{SECTION}', "report.toml: title: the data has no key 'nme'"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Merges a document's cached sections and overlay, and stores the PDF."""
+"""Merges a document's cached sections and overlay, finishes the PDF and stores it."""
 
 import tempfile
 from collections import deque
@@ -12,6 +12,7 @@ from pressrun.document.merge import merge
 from pressrun.document.parts import Metadata, Overlay, Part
 from pressrun.errors import Crashed
 from pressrun.pipeline.context import AttemptContext, load_inputs, store_at
+from pressrun.pipeline.finish import finish, render_finishing
 from pressrun.pipeline.outputs import AssembledDocument
 from pressrun.pipeline.render import layout_of
 from pressrun.reports.layout import PrintedSection
@@ -32,9 +33,25 @@ def merge_document(
     printed: Mapping[int, PrintedSection],
     overlays: list[tuple[str, list[int]]],
 ) -> AssembledDocument:
+    with tempfile.TemporaryDirectory() as folder:
+        target = Path(folder, "merged.pdf")
+        pages, warnings = write_document(context, document, printed, overlays, target)
+        result = save_result(store_at(context.store), context.export_id, context.attempt, target, pages)
+        return AssembledDocument(result, warnings)
+
+
+def write_document(
+    context: AttemptContext,
+    document: int,
+    printed: Mapping[int, PrintedSection],
+    overlays: list[tuple[str, list[int]]],
+    target: Path,
+) -> tuple[int, list[str]]:
+    """Leaves the finished PDF at `target`, and returns its page count and the merge's warnings."""
     layout, cache = layout_of(context, document, printed), context.cache()
     plan = load_inputs(context).plan
     described = plan.documents[document]
+    properties, attachments = render_finishing(context, document)
     payloads = _payloads(cache, (placed.printed.key for placed in layout.placements))
     parts = (
         Part(
@@ -49,16 +66,12 @@ def merge_document(
     )
     sheets = map(Overlay, _payloads(cache, (key for key, _ in overlays)), (pages for _, pages in overlays))
     metadata = Metadata(described.title, described.locale, _PRODUCER, datetime.now(UTC))
-    with tempfile.TemporaryDirectory() as folder:
-        target = Path(folder, "merged.pdf")
-        merged = merge(parts, sheets, metadata, target)
-        if merged.pages != layout.pages:
-            raise CacheEntryGone(f"the merged PDF has {merged.pages} pages where {layout.pages} were printed")
-        plan.refuse_if_strict(merged.warnings)
-        result = save_result(
-            store_at(context.store), context.export_id, context.attempt, target, merged.pages
-        )
-        return AssembledDocument(result, merged.warnings)
+    merged = merge(parts, sheets, metadata, target)
+    if merged.pages != layout.pages:
+        raise CacheEntryGone(f"the merged PDF has {merged.pages} pages where {layout.pages} were printed")
+    plan.refuse_if_strict(merged.warnings)
+    finish(context, target, attachments, properties.password)
+    return merged.pages, merged.warnings
 
 
 def _payloads(cache: Cache, keys: Iterable[str]) -> Iterator[bytes]:

@@ -3,7 +3,8 @@
 import difflib
 import re
 import tomllib
-from typing import Annotated, Literal
+from collections.abc import Iterable
+from typing import Annotated, Literal, get_args
 
 import msgspec
 
@@ -11,6 +12,17 @@ from pressrun.errors import InvalidInput
 from pressrun.reports.tables.spec import TableSpec
 
 FILE = "report.toml"
+
+Standard = Literal["PDF/UA-1", "PDF/A-2b", "PDF/A-3b"]
+Relationship = Literal["Source", "Data", "Alternative", "Supplement", "Unspecified"]
+InvoiceProfile = Literal["MINIMUM", "BASIC WL", "BASIC", "EN 16931", "EXTENDED", "XRECHNUNG"]
+
+_CHOICES = {
+    "start": ("any", "odd"),
+    "standards": get_args(Standard),
+    "relationship": get_args(Relationship),
+    "factur_x": get_args(InvoiceProfile),
+}
 
 
 class ChartRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -55,12 +67,25 @@ class AttachmentRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     template: str | None = None
     file: str | None = None
     description: str | None = None
-    relationship: Literal["Source", "Data", "Alternative", "Supplement", "Unspecified"] = "Supplement"
-    factur_x: str | None = None
+    relationship: Relationship | None = None
+    factur_x: InvoiceProfile | None = None
 
     def __post_init__(self) -> None:
         if (self.template is None) == (self.file is None):
             raise ValueError("an attachment needs exactly one of `template` and `file`")
+        if self.factur_x:
+            name = "xrechnung.xml" if self.factur_x == "XRECHNUNG" else "factur-x.xml"
+            if self.name != name:
+                raise ValueError(f'with `factur_x`, readers look for name = "{name}"')
+            if self.relationship in ("Supplement", "Unspecified"):
+                raise ValueError('with `factur_x`, `relationship` must be "Alternative", "Data" or "Source"')
+
+    @property
+    def declared_relationship(self) -> Relationship:
+        if self.relationship or not self.factur_x:
+            return self.relationship or "Supplement"
+        # These two profiles hold less than the whole invoice.
+        return "Data" if self.factur_x in ("MINIMUM", "BASIC WL") else "Alternative"
 
 
 class Definition(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -74,12 +99,36 @@ class Definition(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     schema: str | None = None
     table: TableSpec | None = None
     strict: bool = False
-    standards: list[Literal["PDF/UA-1", "PDF/A-2b", "PDF/A-3b"]] = []
+    standards: list[Standard] = []
     author: str | None = None
     subject: str | None = None
     password: str | None = None
     sign: str | None = None
     attachments: list[AttachmentRule] = msgspec.field(name="attachment", default_factory=list)
+
+    def __post_init__(self) -> None:
+        archival = sorted({standard for standard in self.standards if standard.startswith("PDF/A")})
+        if len(archival) > 1:
+            raise ValueError("standards: a file is either PDF/A-2b or PDF/A-3b, which allows attachments")
+        if self.password is not None and archival:
+            raise ValueError(f"password: {archival[0]} forbids a password, so remove one of the two")
+        if self.password is not None and not self.password.strip():
+            raise ValueError("password: it is empty; remove the key if the PDF is to be open to anyone")
+        for number, rule in enumerate(self.attachments):
+            if rule.factur_x and "PDF/A-3b" not in archival:
+                raise ValueError(f'{attachment_field(number)}: `factur_x` needs "PDF/A-3b" in `standards`')
+            if "PDF/A-2b" in archival and not (rule.file or "").lower().endswith((".pdf", "}")):
+                raise ValueError(
+                    f"{attachment_field(number)}: PDF/A-2b allows only PDF/A files as attachments, "
+                    'so use "PDF/A-3b" in `standards`'
+                )
+            if rule.factur_x and any(earlier.factur_x for earlier in self.attachments[:number]):
+                raise ValueError(f"{attachment_field(number)}: a PDF can hold only one Factur-X invoice")
+
+    @property
+    def password_keys(self) -> frozenset[str]:
+        """The keys of the data that `password` names. No message may quote their values."""
+        return frozenset(re.findall(r"""(?:\.|[\[(]\s*["'])(\w+)""", self.password or ""))
 
     @property
     def repeated_lists(self) -> list[str]:
@@ -91,11 +140,19 @@ class Definition(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         for number, rule in enumerate(self.sections):
             named.append((field_name(number, "template"), rule.template))
             named += [(field_name(number, f"charts.{name}.spec"), c.spec) for name, c in rule.charts.items()]
+        for number, attachment in enumerate(self.attachments):
+            named.append((f"{attachment_field(number)}, template", attachment.template))
+            if attachment.file and "{" not in attachment.file and not attachment.file.startswith("files/"):
+                named.append((f"{attachment_field(number)}, file", attachment.file))
         return [(field, path) for field, path in named if path is not None]
 
 
 def field_name(rule: int, key: str) -> str:
     return f"section {rule + 1}, {key}"
+
+
+def attachment_field(rule: int) -> str:
+    return f"attachment {rule + 1}"
 
 
 def parse_definition(text: str) -> Definition:
@@ -109,20 +166,33 @@ def parse_definition(text: str) -> Definition:
 
 def _in_toml_terms(message: str) -> str:
     fault, _, place = message.partition(" - at ")
-    place = re.sub(r"section\[(\d+)]\.?", lambda found: field_name(int(found[1]), ""), place.strip("`$."))
+    place = re.sub(
+        r"(section|attachment)\[(\d+)]\.?",
+        lambda found: f"{found[1]} {int(found[2]) + 1}, ",
+        place.strip("`$."),
+    )
+    place = re.sub(r"^standards\[\d+]", "standards", place)
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", fault):
         fault = f"unknown key `{unknown[1]}`{_hint(unknown[1], place)}"
-    elif place == "section" and fault == "Expected `array`, got `object`":
-        fault = "write [[section]], with double brackets"
-    elif place.endswith(", start"):
-        fault = 'must be "any" or "odd"'
+    elif place in ("section", "attachment") and fault == "Expected `array`, got `object`":
+        fault = f"write [[{place}]], with double brackets"
+    elif place == "standards" and fault.startswith("Expected `array`"):
+        fault = 'must be a list, such as ["PDF/UA-1"]'
+    elif choices := _CHOICES.get(place.rpartition(", ")[2]):
+        fault = f"must be {_either(choices)}"
     fault = fault.replace("Object missing required field", "missing key").replace(" | null", "")
     return f"{place.rstrip(', ')}: {fault}" if place else fault
 
 
+def _either(choices: Iterable[str]) -> str:
+    *others, last = (f'"{choice}"' for choice in choices)
+    return f"{', '.join(others)} or {last}"
+
+
 def _hint(key: str, place: str) -> str:
     if key in Definition.__struct_encode_fields__:
-        return " (it belongs at the top of the file, above every [table] and [[section]])"
-    owner = SectionRule if place.startswith("section") else TableSpec if place else Definition
+        return " (it belongs at the top of the file, above every [table], [[section]] and [[attachment]])"
+    owners = {"": Definition, "section": SectionRule, "attachment": AttachmentRule}
+    owner = ChartRule if "charts" in place else owners.get(place.partition(" ")[0], TableSpec)
     close = difflib.get_close_matches(key.lower(), owner.__struct_encode_fields__, n=1)
     return f" (did you mean `{close[0]}`?)" if close else ""

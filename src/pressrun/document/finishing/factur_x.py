@@ -1,0 +1,78 @@
+"""Declares an attached invoice in a PDF's metadata, as Factur-X and ZUGFeRD ask."""
+
+from xml.dom import minidom
+from xml.etree.ElementTree import Element
+from xml.sax.saxutils import escape
+
+import pikepdf
+
+_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+_EXTENSION = "http://www.aiim.org/pdfa/ns/extension/"
+_FACTUR_X = "urn:factur-x:pdfa:CrossIndustryDocument:invoice:1p0#"
+_INVOICE = "{urn:un:unece:uncefact:data:standard:CrossIndustryInvoice:100}CrossIndustryInvoice"
+_GUIDELINE = "{*}ExchangedDocumentContext/{*}GuidelineSpecifiedDocumentContextParameter/{*}ID"
+# What an invoice's guideline identifier holds for each profile. The first that it holds counts.
+_PROFILE_MARKS = {
+    "xrechnung": "XRECHNUNG",
+    ":minimum": "MINIMUM",
+    ":basicwl": "BASIC WL",
+    ":basic": "BASIC",
+    ":extended": "EXTENDED",
+    "urn:cen.eu:en16931:2017": "EN 16931",
+}
+_PROPERTIES = {
+    "DocumentFileName": "The name of the embedded XML invoice",
+    "DocumentType": "The kind of document, which is INVOICE",
+    "Version": "The version of the Factur-X schema",
+    "ConformanceLevel": "The profile of the embedded XML invoice",
+}
+
+_VALUES = f"""<rdf:Description xmlns:rdf="{_RDF}" xmlns:fx="{_FACTUR_X}" rdf:about="">
+<fx:DocumentType>INVOICE</fx:DocumentType>
+<fx:DocumentFileName>{{name}}</fx:DocumentFileName>
+<fx:Version>1.0</fx:Version>
+<fx:ConformanceLevel>{{profile}}</fx:ConformanceLevel>
+</rdf:Description>"""
+_NO_SCHEMAS = f"""<rdf:Description xmlns:rdf="{_RDF}" xmlns:pdfaExtension="{_EXTENSION}" rdf:about="">
+<pdfaExtension:schemas><rdf:Bag/></pdfaExtension:schemas>
+</rdf:Description>"""
+_PROPERTY = """<rdf:li rdf:parseType="Resource">
+<pdfaProperty:name>{}</pdfaProperty:name>
+<pdfaProperty:valueType>Text</pdfaProperty:valueType>
+<pdfaProperty:category>external</pdfaProperty:category>
+<pdfaProperty:description>{}</pdfaProperty:description>
+</rdf:li>"""
+_SCHEMA = f"""<rdf:li xmlns:rdf="{_RDF}" xmlns:pdfaSchema="http://www.aiim.org/pdfa/ns/schema#"
+ xmlns:pdfaProperty="http://www.aiim.org/pdfa/ns/property#" rdf:parseType="Resource">
+<pdfaSchema:schema>Factur-X PDFA Extension Schema</pdfaSchema:schema>
+<pdfaSchema:namespaceURI>{_FACTUR_X}</pdfaSchema:namespaceURI>
+<pdfaSchema:prefix>fx</pdfaSchema:prefix>
+<pdfaSchema:property><rdf:Seq>
+{"".join(_PROPERTY.format(*each) for each in _PROPERTIES.items())}
+</rdf:Seq></pdfaSchema:property>
+</rdf:li>"""
+
+
+def stated_profile(invoice: Element) -> str | None:
+    """The profile that an invoice says it follows, if it is a Cross Industry Invoice."""
+    guideline = invoice.findtext(_GUIDELINE, "").lower() if invoice.tag == _INVOICE else ""
+    return next((profile for mark, profile in _PROFILE_MARKS.items() if mark in guideline), None)
+
+
+def declare_invoice(pdf: pikepdf.Pdf, name: str, profile: str) -> None:
+    xmp = minidom.parseString(pdf.Root.Metadata.read_bytes())
+    [root] = xmp.getElementsByTagNameNS(_RDF, "RDF")
+    _append(root, _VALUES.format(name=escape(name), profile=profile))
+    # PDF/A wants each schema that it does not know described, all in one list. PDF/UA may have begun it.
+    if not root.getElementsByTagNameNS(_EXTENSION, "schemas"):
+        _append(root, _NO_SCHEMAS)
+    [schemas] = root.getElementsByTagNameNS(_EXTENSION, "schemas")
+    _append(schemas.getElementsByTagNameNS(_RDF, "Bag")[0], _SCHEMA)
+    # Node by node, since a packet may not begin with an XML declaration.
+    pdf.Root.Metadata.write("\n".join(node.toxml() for node in xmp.childNodes).encode())
+
+
+def _append(parent: minidom.Element, xml: str) -> None:
+    element = minidom.parseString(xml).documentElement
+    assert element
+    parent.appendChild(element)

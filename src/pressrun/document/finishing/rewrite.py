@@ -1,0 +1,30 @@
+"""Writes a merged PDF again, with its attachments and under its password."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pikepdf
+
+from pressrun.document.finishing.attachments import Attachment, embed
+from pressrun.document.finishing.factur_x import declare_invoice
+
+# The password keeps strangers out. Its holder may do anything, and PDF/UA needs that for screen readers.
+_EVERYTHING = pikepdf.Permissions(accessibility=True, modify_assembly=True)
+
+
+def rewrite(path: Path, attachments: Sequence[Attachment], password: str | None) -> None:
+    rewritten = path.with_suffix(".rewritten")
+    with pikepdf.open(path, attempt_recovery=False, inherit_page_attributes=False) as pdf:
+        if attachments:
+            embed(pdf, attachments)
+        for attachment in attachments:
+            if attachment.factur_x:
+                declare_invoice(pdf, attachment.name, attachment.factur_x)
+        pdf.save(rewritten, encryption=_aes_256(password), fix_metadata_version=False)
+    rewritten.replace(path)
+
+
+def _aes_256(password: str | None) -> pikepdf.Encryption | None:
+    if password is None:
+        return None
+    return pikepdf.Encryption(user=password, owner=password, R=6, allow=_EVERYTHING)
