@@ -22,7 +22,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from pressrun.errors import InvalidInput
-from pressrun.limits import Limits
+from pressrun.limits import Limits, Signing
 
 _TEN_YEARS = 10 * 366 * 86400
 _MEGABYTE = 2**20
@@ -156,7 +156,18 @@ class Settings(BaseSettings):
 
     @property
     def limits(self) -> Limits:
-        return Limits(self.max_json_depth, self.max_sections, self.max_section_size, self.template_timeout)
+        signing = Signing(
+            tuple(self.signers.items()),
+            self.signer_password.get_secret_value() if self.signer_password else None,
+            str(self.timestamp_url.get_secret_value()) if self.timestamp_url else None,
+        )
+        return Limits(
+            self.max_json_depth,
+            self.max_sections,
+            self.max_section_size,
+            self.template_timeout,
+            signing=signing,
+        )
 
 
 def load_settings(**overrides: Any) -> Settings:

@@ -1,6 +1,5 @@
 """Merges a document's cached sections and overlay, finishes the PDF and stores it."""
 
-import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from pressrun.document.merge import merge
 from pressrun.document.parts import Metadata, Overlay, Part
-from pressrun.errors import Crashed
+from pressrun.errors import Crashed, temporary_folder
 from pressrun.pipeline.context import AttemptContext, load_inputs, store_at
 from pressrun.pipeline.finish import finish, render_finishing
 from pressrun.pipeline.outputs import AssembledDocument
@@ -33,8 +32,8 @@ def merge_document(
     printed: Mapping[int, PrintedSection],
     overlays: list[tuple[str, list[int]]],
 ) -> AssembledDocument:
-    with tempfile.TemporaryDirectory() as folder:
-        target = Path(folder, "merged.pdf")
+    with temporary_folder() as folder:
+        target = folder / "merged.pdf"
         pages, warnings = write_document(context, document, printed, overlays, target)
         result = save_result(store_at(context.store), context.export_id, context.attempt, target, pages)
         return AssembledDocument(result, warnings)
