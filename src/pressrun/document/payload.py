@@ -137,7 +137,10 @@ class Form(msgspec.Struct, array_like=True):
 
 
 class Payload(msgspec.Struct, array_like=True):
-    """All that the merge needs of one PDF."""
+    """All that the merge needs of one PDF.
+
+    Add fields at the end, with defaults: an export that runs during an upgrade merges older payloads.
+    """
 
     slot_count: int
     # Each comes after those that it refers to, cycles aside.
@@ -145,11 +148,21 @@ class Payload(msgspec.Struct, array_like=True):
     pages: list[PayloadPage]
     places: dict[str, Place]
     bookmarks: list[Bookmark] = []
-    form: Form = msgspec.field(default_factory=Form)
     # What a bound-in PDF adds to each of the catalog's lists of layers.
     layers: dict[str, SlottedSyntax] = {}
+    form: Form = msgspec.field(default_factory=Form)
     is_bound: bool = False
 
 
 encode = msgspec.msgpack.Encoder().encode
-decode = msgspec.msgpack.Decoder(Payload).decode
+_DECODER = msgspec.msgpack.Decoder(Payload)
+
+
+def decode(data: bytes) -> Payload:
+    payload = _DECODER.decode(data)
+    # Version 2 had a form's entries among the lists of layers.
+    if fields := payload.layers.pop("/Fields", None):
+        payload.form = Form(fields.slots, needs_appearances="/NeedAppearances" in payload.layers)
+        for key in ("/DA", "/DR", "/NeedAppearances"):
+            payload.layers.pop(key, None)
+    return payload

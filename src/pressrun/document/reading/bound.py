@@ -52,7 +52,7 @@ def read_bound(data: bytes, pdf: pikepdf.Pdf, sources: list[Object]) -> Payload:
     named = destinations.named_places()
     places = by_id(named) if is_from_chromium else named
     return Payload(
-        collector.slot_count, objects, pages, places, read_bookmarks, form, layer_lists, is_bound=True
+        collector.slot_count, objects, pages, places, read_bookmarks, layer_lists, form, is_bound=True
     )
 
 

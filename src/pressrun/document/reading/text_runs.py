@@ -93,7 +93,7 @@ class LetterJoiner:
         """`fonts` has the stream's fonts by name. Text in any other font is left alone."""
         pieces = content.split(b"\nBT\n")
         for index, piece in enumerate(pieces):
-            if index and (b" Td " in piece or b"/ActualText" in piece) and _LONE_LETTER.search(piece):
+            if index and _LONE_LETTER.search(piece):
                 text, end, rest = piece.partition(b"\nET\n")
                 if b"/ActualText" in text:
                     text = _without_needless_spans(text + b"\n", fonts)[:-1]
