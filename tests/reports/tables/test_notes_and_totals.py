@@ -30,6 +30,7 @@ def read_as_workbook(text):
     [
         ("\nBalances are not final until confirmed\nCreated on 2026-10-01\n", "rows 5, 6"),
         ("Thank you for banking with us\n", "row 4"),
+        ("2 transactions exported\n", "row 4"),
         ("*** END ***,,\n", "row 4"),
         ("----------\nPage 1 of 1\n", "rows 4, 5"),
         ("Created on,2026-10-01\n", "row 4"),

@@ -15,6 +15,7 @@ from pressrun.reports.tables.spec import TableSpec
 
 # A date that is mistyped, or in a language that the report does not name.
 _DATE_LIKE = re.compile(r"\d[^\d.,]+\d|\d\D+\d+\D+\d")
+_LONG_WORD = re.compile(r"[^\W\d]{4,}")
 
 
 def first_note(grid: Grid, spec: TableSpec, readers: dict[str, CellReader]) -> int:
@@ -101,11 +102,11 @@ class _Candidate:
     def begins_notes(self, table: _RowsAbove, *, after_gap: bool) -> bool:
         is_sparse = len(self._filled) < table.fewest_cells
         is_misplaced = self._position in self._misfits or table.is_too_wordy(self._position, self._text)
-        # "4 March" may be a date that is cut short. "*** End ***" and "-----" are not.
+        # "4 March" may be a date that is cut short. "2 rows exported", "*** End ***" and "-----" are not.
         is_prose = (
             (self._is_phrase or not any(map(str.isalnum, self._text[:3].ljust(3, "x"))))
             and is_misplaced
-            and not self._text[:1].isdigit()
+            and (not self._text[:1].isdigit() or len(_LONG_WORD.findall(self._text)) > 1)
             and not self._has_number
         )
         if after_gap and self._is_lone_phrase:
