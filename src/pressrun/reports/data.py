@@ -50,12 +50,12 @@ def read_data(file: DataFile, snapshot: Snapshot, max_depth: int) -> tuple[dict[
 
         # A locale that is a template depends on the data, so it cannot say how to read it.
         stated = definition.locale if definition.locale and "{" not in definition.locale else None
-        table = read_table(file.content, file.name, definition.table, stated)
+        table = read_table(file.content, file.name, definition.table, stated, definition.password_keys)
         data, warnings = table.as_data(), table.warnings
     if definition.schema:
         from pressrun.reports.schema import check_schema
 
-        check_schema(data, file.name, snapshot, definition.schema)
+        check_schema(data, file.name, snapshot, definition.schema, definition.password_keys)
     return data, warnings
 
 

@@ -36,3 +36,9 @@ def test_the_warnings_of_a_table_come_with_its_data():
     data, (warning,) = read("a.csv", b"BMW,amount\n")
     assert data == {"rows": []}
     assert warning.startswith("a.csv has a header and no rows")
+
+
+def test_the_column_that_makes_the_password_is_not_quoted():
+    toml = b'password = "{{ data.rows[0].amount }}"\n' + TABLE + SECTION
+    with pytest.raises(InvalidInput, match='row 2, column "amount": the value, which makes a password'):
+        read("a.csv", b"amount\n4711x\n", toml)
