@@ -52,7 +52,7 @@ class UnfitStore(Unavailable):
 
 
 class Damaged(PressrunError):
-    """A stored object is not what was written. Trying again would not help."""
+    """A stored object is gone, or is not what was written. Trying again would not help."""
 
 
 class ReportError(PressrunError):

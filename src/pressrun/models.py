@@ -14,6 +14,8 @@ _LEFT_OUT: Any = Field(default=None, exclude_if=lambda value: value is None)
 
 
 class CamelModel(BaseModel):
+    """A model whose JSON names are camelCase."""
+
     model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True)
 
 
@@ -55,11 +57,15 @@ class Status(CamelModel):
 
 
 class StatusPage(CamelModel):
+    """One page of the list of exports."""
+
     items: list[Status]
     next_cursor: str | None
 
 
 class ReportInfo(CamelModel):
+    """A report that can be exported by name."""
+
     name: str
     # Whether it takes CSV, TSV and XLSX as well as JSON, and whether it can be split.
     table: bool = False
@@ -75,18 +81,24 @@ class _Event(msgspec.Struct, frozen=True, rename="camel"):
 
 
 class Queued(_Event, frozen=True):
+    """The export has been accepted. Always the first event."""
+
     name = "queued"
     job_id: str
     sections: int
 
 
 class Preparing(_Event, frozen=True):
+    """Charts are being drawn."""
+
     name = "preparing"
     completed: int
     total: int
 
 
 class Rendering(_Event, frozen=True):
+    """One more section has been printed."""
+
     name = "rendering"
     completed: int
     total: int
@@ -94,11 +106,15 @@ class Rendering(_Event, frozen=True):
 
 
 class Merging(_Event, frozen=True):
+    """Every section is printed, and the file is being made."""
+
     name = "merging"
     sections: int
 
 
 class Done(_Event, frozen=True):
+    """The file can be downloaded. A final event."""
+
     name = "done"
     download_url: str
     bytes: int
@@ -106,6 +122,8 @@ class Done(_Event, frozen=True):
 
 
 class Failed(_Event, frozen=True):
+    """The export failed, was cancelled or timed out. A final event."""
+
     name = "failed"
     reason: str
 

@@ -12,6 +12,7 @@ from pressrun.exports.links import LinkSigner
 from pressrun.exports.status import ended_status
 from pressrun.settings import Settings
 from pressrun.store.ledger import Ledger
+from pressrun.store.stand_ins import record_stand_in
 from pressrun.workflows import calls
 from pressrun.workflows.messages import Notice
 
@@ -20,6 +21,8 @@ _SECONDS_TO_ANSWER = 20
 
 
 class NotifyActivities:
+    """The activity that tells the webhook how an attempt ended."""
+
     def __init__(self, settings: Settings, ledger: Ledger, http: httpx.AsyncClient) -> None:
         self._settings = settings
         self._ledger = ledger
@@ -63,6 +66,8 @@ class NotifyActivities:
         record = self._ledger.record(notice.export_id, notice.attempt)
         if manifest is None or record is None:
             return None
+        if manifest.damage:
+            record = record_stand_in(manifest, manifest.damage, record)
         status = LinkSigner(self._settings, absolute=True).in_status(ended_status(manifest, record))
         timestamp = datetime.fromtimestamp(record.ended_at, UTC).isoformat().replace("+00:00", "Z")
         data = status.model_dump(mode="json")

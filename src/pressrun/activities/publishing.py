@@ -12,7 +12,7 @@ from temporalio.service import RPCError
 from pressrun import metrics
 from pressrun.batches import AttemptKey
 from pressrun.concurrency import write_in_thread
-from pressrun.errors import NotFound
+from pressrun.errors import Damaged, NotFound
 from pressrun.exports.retention import Sweeper
 from pressrun.pipeline.outputs import document_outputs
 from pressrun.settings import Settings
@@ -28,6 +28,8 @@ _DELETED = Recorded(Stop(cancelled=True, reason="deleted"), notify=False)
 
 
 class PublishActivities:
+    """The activities that end an attempt, and the sweep."""
+
     def __init__(self, settings: Settings, ledger: Ledger, sweeper: Sweeper) -> None:
         self._settings = settings
         self._ledger = ledger
@@ -60,16 +62,23 @@ class PublishActivities:
 
     async def _write(self, manifest: Manifest, outcome: Outcome) -> Record:
         stop, result = outcome.stop, outcome.result
+        warnings: list[str] = []
+        if manifest.damage:
+            stop = Stop(cancelled=False, reason=manifest.damage)
         if not stop and (
             not result or await asyncio.to_thread(self._ledger.store.size, result.key) != result.size
         ):
             stop = Stop(
                 cancelled=False, reason="the finished file is missing from the store, or is incomplete"
             )
+        if not stop:
+            try:
+                warnings = await self._warnings(outcome.attempt)
+            except Damaged as damage:
+                stop = Stop(cancelled=False, reason=str(damage))
         if stop:
             # Before the record, so that whoever hears of the failure finds nothing left behind.
             await write_in_thread(self._ledger.discard_work, manifest.id, manifest.attempt)
-        warnings = [] if stop else await self._warnings(outcome.attempt)
         now = time.time()
         record = Record(
             state="done" if not stop else "cancelled" if stop.cancelled else "failed",

@@ -24,6 +24,8 @@ def is_loopback(host: str) -> bool:
 
 
 class Access:
+    """Middleware that refuses a request which may not be served."""
+
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
         self._settings = settings

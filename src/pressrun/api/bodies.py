@@ -2,6 +2,8 @@
 
 import asyncio
 import codecs
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -13,7 +15,7 @@ from starlette.types import Message
 
 from pressrun.api.problems import describe_faults
 from pressrun.client import DataFile
-from pressrun.errors import InvalidInput, TooLarge
+from pressrun.errors import InvalidInput, TooLarge, UploadStalled, blaming_tmpdir
 from pressrun.models import CamelModel
 from pressrun.options import OPTIONS
 
@@ -22,6 +24,8 @@ _LARGEST_FIELDS = 64 * 1024
 
 
 class Fields(CamelModel):
+    """The members of a request besides its data and files."""
+
     model_config = ConfigDict(extra="forbid")
 
 
@@ -32,6 +36,8 @@ ExportFields = create_model("ExportFields", __base__=Fields, report=(str, ...), 
 
 
 class CancelFields(Fields):
+    """What a cancel may say."""
+
     reason: str | None = None
 
 
@@ -40,6 +46,8 @@ Kind = TypeVar("Kind", bound=Fields)
 
 @dataclass(frozen=True)
 class Body(Generic[Kind]):
+    """A request's fields, data and files, whether they came as JSON or as a form."""
+
     fields: Kind
     data: DataFile
     files: dict[str, bytes] = field(default_factory=dict)
@@ -49,7 +57,8 @@ async def read_body(request: Request, kind: type[Kind], limit: int) -> Body[Kind
     """JSON with a `data` member, or a form with a `data` file and any `files`."""
     request = _limited(request, limit)
     if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        return await _read_form(request, kind, limit)
+        with blaming_tmpdir():  # A large file waits there while the rest of the form arrives.
+            return await _read_form(request, kind, limit)
     members = await asyncio.to_thread(_members, await request.body())
     data = members.pop("data", None)
     fields = _fields_from_json(members, kind)
@@ -85,11 +94,17 @@ def _limited(request: Request, limit: int) -> Request:
     too_large = TooLarge(f"the request's body is larger than {limit} bytes (PRESSRUN_MAX_BODY)")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
-    received = 0
+    received, seconds = 0, request.app.state.press.settings.upload_idle_timeout
 
     async def receive() -> Message:
         nonlocal received
-        message = await request.receive()
+        try:
+            async with asyncio.timeout(seconds):
+                message = await request.receive()
+        except TimeoutError:
+            raise UploadStalled(
+                f"no more of the request's body arrived in {seconds:g} s (PRESSRUN_UPLOAD_IDLE_TIMEOUT)"
+            ) from None
         received += len(message.get("body", b""))
         if received > limit:
             raise too_large
@@ -98,15 +113,32 @@ def _limited(request: Request, limit: int) -> Request:
     return Request(request.scope, receive)
 
 
+class _MemberName:
+    """Equal only to itself, so that a decoded object keeps both members of one name."""
+
+    def __init__(self, _: type, text: str) -> None:
+        self.text = text
+
+
 def _members(body: bytes) -> dict[str, msgspec.Raw]:
     try:
-        return msgspec.json.decode(body.removeprefix(codecs.BOM_UTF8), type=dict[str, msgspec.Raw])
+        members = msgspec.json.decode(
+            body.removeprefix(codecs.BOM_UTF8), type=dict[_MemberName, msgspec.Raw], dec_hook=_MemberName
+        )
     except RecursionError:
         raise TooLarge("the body is nested too deeply (PRESSRUN_MAX_JSON_DEPTH)") from None
     except msgspec.ValidationError:
         raise InvalidInput("the body must be a JSON object") from None
     except (msgspec.DecodeError, UnicodeError) as error:
         raise InvalidInput(f"the body is not valid JSON: {error}") from None
+    _refuse_repeats(name.text for name in members)
+    return {name.text: value for name, value in members.items()}
+
+
+def _refuse_repeats(names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InvalidInput(f"{name[:200]}: it was sent {count} times, and may be sent only once")
 
 
 def _fields_from_json(members: dict[str, msgspec.Raw], kind: type[Kind]) -> Kind:
@@ -120,6 +152,7 @@ def _fields_from_json(members: dict[str, msgspec.Raw], kind: type[Kind]) -> Kind
 
 async def _read_form(request: Request, kind: type[Kind], limit: int) -> Body[Kind]:
     async with request.form(max_files=_MOST_FILES, max_part_size=limit) as form:
+        _refuse_repeats(name for name, _ in form.multi_items() if name != "files")
         texts = {name: value for name, value in form.items() if name not in ("data", "files") and value != ""}
         try:
             fields = kind.model_validate(texts)

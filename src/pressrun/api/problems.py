@@ -33,6 +33,8 @@ _HEADERS = {408: {"Connection": "close"}, 503: {"Retry-After": "2"}}
 
 
 class Problem(BaseModel):
+    """The body of every error."""
+
     type: str = "about:blank"
     title: str
     status: int

@@ -15,10 +15,14 @@ router = APIRouter(prefix="/api/reports", tags=["reports"])
 
 
 class Reports(CamelModel):
+    """The reports that can be exported by name."""
+
     items: list[ReportInfo]
 
 
 class Prepared(CamelModel):
+    """How many charts are being drawn ahead of an export."""
+
     charts: int
 
 

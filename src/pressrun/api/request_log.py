@@ -14,6 +14,8 @@ _PROBES = ("/healthz", "/readyz", "/metrics")
 
 
 class RequestLog:
+    """Middleware that logs each request with its status."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

@@ -1,5 +1,6 @@
 """Serves an application over HTTP until a signal stops it."""
 
+import resource
 import socket
 
 import uvicorn
@@ -8,6 +9,8 @@ from starlette.types import ASGIApp
 from pressrun.errors import InvalidInput
 
 _GRACE_SECONDS = 10
+# For the store, Temporal, child processes and the browser, which connections must not starve.
+_RESERVED_DESCRIPTORS = 128
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -29,6 +32,7 @@ def address_of(listener: socket.socket) -> str:
 
 async def serve_http(app: ASGIApp, listener: socket.socket) -> None:
     """On SIGINT or SIGTERM it closes its streams, lets other requests finish, and returns."""
+    descriptors, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
     config = uvicorn.Config(
         app,
         lifespan="off",
@@ -36,6 +40,9 @@ async def serve_http(app: ASGIApp, listener: socket.socket) -> None:
         log_config=None,
         access_log=False,
         server_header=False,
+        limit_concurrency=descriptors - min(_RESERVED_DESCRIPTORS, descriptors // 2)
+        if descriptors > 0
+        else None,
         # Longer than the idle time of common proxies, so that they close a connection first.
         timeout_keep_alive=75,
         timeout_graceful_shutdown=_GRACE_SECONDS,

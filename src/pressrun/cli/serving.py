@@ -2,21 +2,28 @@
 
 import asyncio
 import logging
+import resource
 import signal
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pressrun.cli.console import console, say
-from pressrun.errors import InvalidInput
+from pressrun.errors import InvalidInput, Unavailable, UnfitStore
 from pressrun.logs import configure_logging
 from pressrun.workflows.messages import Queue
 
 if TYPE_CHECKING:
+    from pressrun.exports.services import Services
     from pressrun.settings import Settings
 
 log = logging.getLogger(__name__)
+
+_DESCRIPTORS = 65536
+_THREADS = 32
 
 Host = Annotated[str, typer.Option(help="Any but a loopback address needs PRESSRUN_API_KEYS.")]
 Port = Annotated[int, typer.Option(help="0 picks a free one.")]
@@ -69,6 +76,7 @@ async def _serve(host: str, port: int, queues: Collection[Queue]) -> None:
     from pressrun.runtime import open_services
 
     settings = _server_settings()
+    _make_room()
     if not (is_loopback(host) or settings.api_keys or settings.allow_unauthenticated):
         raise InvalidInput(
             f"{host} is open to other machines, and there are no PRESSRUN_API_KEYS. "
@@ -79,6 +87,7 @@ async def _serve(host: str, port: int, queues: Collection[Queue]) -> None:
         if "public_url" not in settings.model_fields_set and is_loopback(host):
             settings = _server_settings(public_url=address_of(listener))
         async with open_services(settings, "home", queues) as services:
+            await _refuse_unfit_store(services)
             # The server passes its signal on when it has stopped, and the workers must still drain.
             _on_stop_signal()
             log.info("Pressrun is at %s", address_of(listener))
@@ -94,12 +103,14 @@ async def _work(queues: Collection[Queue]) -> None:
     from pressrun.runtime import open_services
 
     settings = _server_settings()
+    _make_room()
     if settings.metrics_port:
         try:
             start_http_server(settings.metrics_port, settings.metrics_host)
         except OSError as error:
             raise InvalidInput(f"cannot serve metrics on PRESSRUN_METRICS_PORT: {error.strerror}") from None
-    async with open_services(settings, "home", queues):
+    async with open_services(settings, "home", queues) as services:
+        await _refuse_unfit_store(services)
         stopping = _on_stop_signal()
         log.info("The worker is serving %s", ", ".join(queues))
         await stopping.wait()
@@ -113,6 +124,27 @@ def _server_settings(**overrides: object) -> "Settings":
     settings = load_settings(**overrides)
     configure_logging(settings.log_format or ("text" if console.is_terminal else "json"))
     return settings
+
+
+def _make_room() -> None:
+    """Each connection takes a file descriptor, and each wait for the store a thread."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _DESCRIPTORS)
+    if 0 <= soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    # The default is sized for computing: six threads on two cores.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
+
+
+async def _refuse_unfit_store(services: "Services") -> None:
+    """A store that is only down or full is waited for, and is probed before the first export is accepted."""
+    try:
+        await services.probe_store()
+    except UnfitStore:
+        raise
+    except Unavailable as error:
+        log.warning("%s", error)
 
 
 def _on_stop_signal() -> asyncio.Event:

@@ -18,6 +18,8 @@ def export_of_event(event_id: str) -> str:
 
 
 class EventLog:
+    """The events of one attempt so far, in order."""
+
     def __init__(self, manifest: Manifest) -> None:
         self._manifest = manifest
         self._prefix = f"{manifest.id}:{manifest.attempt}:"

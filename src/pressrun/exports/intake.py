@@ -19,6 +19,8 @@ from pressrun.pipeline.render import preview_section
 from pressrun.pipeline.steps import StepRunner
 from pressrun.reports.catalog import find_report
 from pressrun.reports.definition import FILE
+from pressrun.settings import Settings
+from pressrun.store.expiry import Eraser
 from pressrun.store.formats import Manifest, PlanSummary, Request
 from pressrun.store.ledger import Attempt, Ledger
 from pressrun.temporal.runs import Runs
@@ -30,6 +32,8 @@ _KEY_NAMESPACE = uuid.UUID("6f0f5d0e-6c0b-4f6e-9d55-0c3b7a1e52a4")
 
 
 class Intake:
+    """Checks and plans a request, stores it, and starts its workflow."""
+
     def __init__(
         self, steps: StepRunner, ledger: Ledger, runs: Runs, preflight: Callable[[], Awaitable[None]]
     ) -> None:
@@ -43,11 +47,13 @@ class Intake:
 
     async def accept(self, submission: Submission, key: str | None, *, by_name: bool) -> Attempt:
         check_text("the idempotency key", key)
-        export_id = str(uuid.uuid5(_KEY_NAMESPACE, key) if key else uuid.uuid4())
+        export_id = await asyncio.to_thread(self._id_for, key) if key else str(uuid.uuid4())
         mark = await asyncio.to_thread(fingerprint, submission) if key else ""
         if key and (earlier := await self._repeat(export_id, mark)):
             return earlier
         await self._preflight()
+        if key:
+            await asyncio.to_thread(Eraser(self._ledger).make_way, export_id)
         settings = self._settings
         arguments = settings.store_location, export_id, submission, settings.limits
         summary = await self._plan(self._steps.accept(plan_export, *arguments))
@@ -66,6 +72,8 @@ class Intake:
 
     async def retry(self, earlier: Manifest) -> Attempt:
         """`earlier` has failed or was cancelled."""
+        if earlier.damage:
+            raise Conflict(f"{earlier.damage}, so the export cannot be retried: start a new one")
         await self._preflight()
         request, settings = earlier.request, self._settings
         folder: Path | None
@@ -137,6 +145,17 @@ class Intake:
         )
         return Attempt(manifest, None)
 
+    def _id_for(self, key: str) -> str:
+        """Workflow ids are shared by a whole namespace, so each queue prefix derives ids of its own."""
+        plain, prefix = str(uuid.uuid5(_KEY_NAMESPACE, key)), self._settings.queue_prefix
+        if prefix == Settings.model_fields["queue_prefix"].default:
+            return plain
+        # The first release gave the plain id under any prefix.
+        earlier = self._ledger.latest(plain)
+        if (earlier and not earlier.expired) or self._ledger.tombstone(plain):
+            return plain
+        return str(uuid.uuid5(uuid.uuid5(_KEY_NAMESPACE, f"queue prefix {prefix}"), key))
+
     async def _repeat(self, export_id: str, mark: str) -> Attempt | None:
         """The export that this idempotency key already has."""
         attempt = await asyncio.to_thread(self._ledger.latest, export_id)
@@ -145,8 +164,10 @@ class Intake:
                 raise Conflict("the export with this idempotency key was deleted: use a new key")
             return None
         if attempt.expired:
-            await asyncio.to_thread(self._ledger.erase, export_id)
+            await self._runs.end_tidying(attempt.manifest)
             return None
+        if attempt.manifest.damage:
+            raise Conflict(f"{attempt.manifest.damage}: use a new idempotency key")
         if attempt.manifest.request.fingerprint != mark:
             raise Conflict("this idempotency key was used with another request")
         # The first request may have died before these.

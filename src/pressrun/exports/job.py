@@ -36,6 +36,8 @@ class File:
 
 
 class Job:
+    """Follows, fetches, cancels, retries or deletes one export."""
+
     def __init__(
         self, export_id: str, services: Services, tied: set["Job"], first: Status | None = None
     ) -> None:
@@ -129,7 +131,12 @@ class Job:
         attempt = await self._tracker.current(self.id)
         # If the cancel does not arrive, the workflow ends when it finds its input gone.
         with suppress(Conflict, Unavailable):
-            await self.cancel("deleted")
+            if attempt.manifest.damage:
+                await self._services.runs.cancel_by_number(
+                    attempt.manifest.id, attempt.manifest.attempt, "deleted"
+                )
+            else:
+                await self.cancel("deleted")
         await asyncio.to_thread(self._services.ledger.delete, attempt.manifest)
 
 

@@ -20,6 +20,8 @@ def download_path(export_id: str) -> str:
 
 
 class LinkSigner:
+    """Signs links to an export, and checks the ones that come back."""
+
     def __init__(self, settings: Settings, *, absolute: bool = False) -> None:
         self._base = str(settings.public_url).rstrip("/") if absolute else ""
         self._lifetime = settings.link_lifetime

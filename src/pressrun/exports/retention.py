@@ -3,9 +3,9 @@
 import asyncio
 import logging
 import time
+from collections.abc import Awaitable
 from contextlib import suppress
 from datetime import timedelta
-from itertools import islice, takewhile
 
 from temporalio.client import (
     Schedule,
@@ -18,10 +18,12 @@ from temporalio.client import (
 )
 
 from pressrun.concurrency import map_bounded
-from pressrun.errors import NotFound, Unavailable
+from pressrun.errors import NotFound, PressrunError, Unavailable
 from pressrun.store import keys
-from pressrun.store.formats import Expiry, Record, decode
+from pressrun.store.expiry import Eraser
+from pressrun.store.formats import Manifest, Record
 from pressrun.store.ledger import Ledger
+from pressrun.store.stand_ins import record_stand_in
 from pressrun.temporal.clusters import has_died
 from pressrun.temporal.connection import Temporal
 from pressrun.temporal.runs import Runs
@@ -31,10 +33,7 @@ from pressrun.workflows.sweep import SweepWorkflow
 log = logging.getLogger(__name__)
 
 _AT_ONCE = 4
-_PAGE = 500
 _RECHECK_SECONDS = 3600
-# Longer than any upload of inputs.
-_ACCEPTANCE_SECONDS = 3600
 
 
 async def keep_scheduled(temporal: Temporal, interval: float) -> None:
@@ -71,64 +70,56 @@ async def _ensure_schedule(temporal: Temporal, interval: float) -> None:
 
 
 class Sweeper:
-    """Reads only what is running or due, so its cost does not follow what is stored."""
+    """Runs the sweep. It reads only what is running or due, so its cost does not follow what is stored."""
 
     def __init__(self, ledger: Ledger, runs: Runs, *, notify: bool) -> None:
         self._ledger = ledger
-        self._store = ledger.store
+        self._eraser = Eraser(ledger)
         self._runs = runs
         self._notify = notify
 
     async def sweep(self) -> None:
         running = await asyncio.to_thread(self._ledger.running)
-        await map_bounded(lambda attempt: self._check_on(*attempt), running, _AT_ONCE)
+        await map_bounded(lambda each: _alone(keys.running(*each), self._check_on(*each)), running, _AT_ONCE)
         now, after = time.time(), ""
-        while due := await asyncio.to_thread(self._due, now, after):
-            await map_bounded(lambda reminder: asyncio.to_thread(self._expire, reminder), due, _AT_ONCE)
+        while due := await asyncio.to_thread(self._eraser.due, now, after):
+            await map_bounded(
+                lambda reminder: _alone(reminder, asyncio.to_thread(self._eraser.expire, reminder)),
+                due,
+                _AT_ONCE,
+            )
             after = due[-1]
 
     async def _check_on(self, export_id: str, number: int) -> None:
         manifest = await asyncio.to_thread(self._ledger.manifest, export_id, number)
         if manifest is None:
-            await asyncio.to_thread(self._drop_if_abandoned, export_id, number)
+            await asyncio.to_thread(self._eraser.drop_if_abandoned, export_id, number)
             return
-        with suppress(NotFound):
-            record = await asyncio.to_thread(self._ledger.record, export_id, number)
-            if not isinstance(record or await self._runs.resolve(manifest), Record):
-                return
-        # An open workflow is still tidying up by itself, and so is a foreign one, as far as we know.
-        foreign = manifest.cluster != self._runs.temporal.cluster and not has_died(manifest.cluster)
-        if (foreign and time.time() < manifest.deadline) or await self._runs.is_open(manifest):
+        if manifest.damage:
+            if await self._runs.cancel_by_number(export_id, number, manifest.damage):
+                return  # Its workflow records the failure.
+            await asyncio.to_thread(self._ledger.end, manifest, record_stand_in(manifest, manifest.damage))
+        elif not await self._has_closed(manifest):
             return
         if self._notify:
             await self._runs.notify(manifest)
-        await asyncio.to_thread(self._ledger.index, manifest)
-        await asyncio.to_thread(self._ledger.close, export_id, number)
+        await asyncio.to_thread(self._eraser.close, manifest)
 
-    def _drop_if_abandoned(self, export_id: str, number: int) -> None:
-        announced = self._store.get(keys.running(export_id, number))
-        if announced and float(announced) + _ACCEPTANCE_SECONDS < time.time():
-            self._erase_if_expired(export_id)
-            self._ledger.close(export_id, number)
+    async def _has_closed(self, manifest: Manifest) -> bool:
+        with suppress(NotFound):
+            record = await asyncio.to_thread(self._ledger.record, manifest.id, manifest.attempt)
+            if not isinstance(record or await self._runs.resolve(manifest), Record):
+                return False
+        # An open workflow is still tidying up by itself, and so is a foreign one, as far as we know.
+        foreign = manifest.cluster != self._runs.temporal.cluster and not has_died(manifest.cluster)
+        return not ((foreign and time.time() < manifest.deadline) or await self._runs.is_open(manifest))
 
-    def _due(self, now: float, after: str) -> list[str]:
-        reminders = filter(keys.is_expiry, self._store.keys(keys.EXPIRY, after))
-        return list(islice(takewhile(lambda key: keys.time_of_expiry(key) <= now, reminders), _PAGE))
 
-    def _expire(self, reminder: str) -> None:
-        content = self._store.get(reminder)
-        if content is None:
-            return
-        expiry = decode(content, Expiry)
-        if not expiry.cache_keys:
-            self._erase_if_expired(expiry.export_id)
-        elif self._store.size(keys.running(expiry.export_id, expiry.attempt)) is not None:
-            return  # The attempt that wrote them has yet to merge them.
-        self._store.delete([*expiry.cache_keys, reminder])
-
-    def _erase_if_expired(self, export_id: str) -> None:
-        """An export that was retried since has a later reminder, or will get one when it ends."""
-        if tombstone := self._ledger.tombstone(export_id):
-            self._ledger.erase(export_id, keep_tombstone=tombstone.expires_at > time.time())
-        elif (attempt := self._ledger.latest(export_id)) is None or attempt.expired:
-            self._ledger.erase(export_id)
+async def _alone(key: str, work: Awaitable[None]) -> None:
+    """A fault in one export's work must not stop the rest. Its key stays, so the next sweep tries again."""
+    try:
+        await work
+    except PressrunError as error:
+        log.warning("the sweep left %s for later: %s", key, error)
+    except Exception:
+        log.exception("the sweep left %s for later", key)

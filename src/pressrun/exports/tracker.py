@@ -24,6 +24,8 @@ _MOST_SCANNED = 2000
 
 
 class Tracker:
+    """Finds exports, and tells how far each has come."""
+
     def __init__(self, ledger: Ledger, runs: Runs) -> None:
         self._ledger = ledger
         self._runs = runs

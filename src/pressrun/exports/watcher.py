@@ -8,7 +8,7 @@ from contextlib import suppress
 from temporalio.api.enums.v1 import EventType
 from temporalio.client import WorkflowExecutionDescription
 
-from pressrun.errors import NotFound, ReportError, Unavailable
+from pressrun.errors import Damaged, NotFound, Unavailable
 from pressrun.exports.events import EventLog
 from pressrun.logs import about_export
 from pressrun.models import Event
@@ -28,6 +28,8 @@ _LONGEST_BURST = 500
 
 
 class Watcher:
+    """Turns one attempt's progress into events, for as long as a stream reads them."""
+
     def __init__(self, attempt: Attempt, runs: Runs, ledger: Ledger) -> None:
         self.manifest = attempt.manifest
         self.log = EventLog(attempt.manifest)
@@ -76,13 +78,14 @@ class Watcher:
                 except Unavailable as error:
                     log.info("progress cannot be followed just now: %s", error)
                     await asyncio.sleep(_PAUSE_SECONDS)
-                except (NotFound, ReportError):
+                except NotFound:
                     self.log.fail("deleted")
 
     async def _look(self) -> None:
         found = self._record or await self._runs.resolve(self.manifest)
         if isinstance(found, Record):
-            await self._advance(found.progress)
+            if not self.manifest.damage:
+                await self._advance(found.progress)
             self.log.end(found)
         elif found:
             await self._follow(found)
@@ -138,7 +141,14 @@ class Watcher:
     async def _advance(self, progress: Progress) -> None:
         if self._plan is None:
             inputs = Inputs(self._ledger.store, self.manifest.id)
-            self._plan = await asyncio.to_thread(lambda: Plan.decode(inputs.load(self.manifest.summary.plan)))
+            try:
+                self._plan = await asyncio.to_thread(
+                    lambda: Plan.decode(inputs.load(self.manifest.summary.plan))
+                )
+            except Damaged as damage:
+                # The final event needs no plan, and a finished file may still be whole.
+                log.warning("%s", damage)
+                return
         known = len(self.log.events)
         self.log.advance(progress, self._plan)
         if len(self.log.events) > known:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
 
-from pressrun.errors import InvalidInput, Unavailable
+from pressrun.errors import InvalidInput, Unavailable, UnfitStore
 
 CHUNK_BYTES = 256 * 1024
 PARTIAL = ".partial-"
@@ -12,7 +12,7 @@ PARTIAL = ".partial-"
 
 
 class Store(Protocol):
-    """Blocking and safe to share between threads. Keys are paths with `/` between their parts.
+    """Keeps objects under keys, which are paths with `/` between their parts. Blocking and thread-safe.
 
     A reader sees all of an object or none of it. Every fault is raised as `Unavailable`.
 
@@ -66,3 +66,7 @@ def checked_prefix(prefix: str) -> str:
 
 def store_fault(location: object, cause: object) -> Unavailable:
     return Unavailable(f"the store at {location} (PRESSRUN_STORE) cannot be used: {cause}")
+
+
+def unfit_store(lack: str) -> UnfitStore:
+    return UnfitStore(f"the store (PRESSRUN_STORE) does not offer {lack}, which Pressrun needs: use another")

@@ -12,14 +12,17 @@ import msgspec
 
 from pressrun.store import keys
 from pressrun.store.base import Store
+from pressrun.store.checksums import to_json
 from pressrun.store.formats import Expiry
 
 # Raise this whenever the same inputs would give another entry.
-_VERSION = 2
+_VERSION = 3
 _CHECKSUM_BYTES = 32
 
 
 class Entry(msgspec.Struct, frozen=True):
+    """One cached chart or printed section."""
+
     payload: bytes
     facts: bytes
     # Which attempt made it and for what, so that work recovered after a crash is not counted as reused.
@@ -47,12 +50,8 @@ class Cache:
         return f"{self._export_id}/{self._attempt}/{purpose}"
 
     def read(self, key: str) -> Entry | None:
-        """None if it is absent or damaged."""
-        stored = self._store.get(key) or b""
-        body = memoryview(stored)[_CHECKSUM_BYTES:]
-        if stored[:_CHECKSUM_BYTES] != _checksum(key, body):
-            return None
-        return msgspec.msgpack.decode(body, type=Entry)
+        """None if it is absent or damaged, or if an earlier version wrote it."""
+        return _read(self._store, key)
 
     def reusable(self, key: str) -> Entry | None:
         entry = self.read(key)
@@ -67,8 +66,7 @@ class Cache:
         """Call before writing, so that no crash leaves an entry that never expires."""
         if cache_keys and self._shared:
             reminder = Expiry(export_id=self._export_id, attempt=self._attempt, cache_keys=list(cache_keys))
-            key = keys.expiry(time.time() + self._retention, f"cache-{secrets.token_hex(8)}")
-            self._store.put(key, msgspec.json.encode(reminder))
+            _remind(self._store, time.time() + self._retention, reminder)
 
     def write(self, key: str, payload: bytes, facts: bytes, purpose: object) -> Entry:
         entry = Entry(payload, facts, self.maker(purpose), time.time() + self._retention)
@@ -77,7 +75,41 @@ class Cache:
         return entry
 
 
+def expire_entries(store: Store, reminder: Expiry) -> None:
+    """Remove a reminder's entries, but for those written again since, which get a later reminder."""
+    kept: dict[str, float] = {}
+    due = []
+    for key in reminder.cache_keys:
+        entry = _read(store, key)
+        if entry and (entry.expires_at > time.time() or _maker_is_running(store, entry)):
+            kept[key] = entry.expires_at
+        else:
+            due.append(key)
+    store.delete(due)
+    if kept:
+        _remind(
+            store, max(time.time(), *kept.values()), msgspec.structs.replace(reminder, cache_keys=[*kept])
+        )
+
+
+def _maker_is_running(store: Store, entry: Entry) -> bool:
+    export_id, attempt, _ = entry.maker.split("/", 2)
+    return store.size(keys.running(export_id, int(attempt))) is not None
+
+
+def _remind(store: Store, when: float, reminder: Expiry) -> None:
+    store.put(keys.expiry(when, f"{keys.CACHE_REMINDER}{secrets.token_hex(8)}"), to_json(reminder))
+
+
+def _read(store: Store, key: str) -> Entry | None:
+    stored = store.get(key) or b""
+    body = memoryview(stored)[_CHECKSUM_BYTES:]
+    if stored[:_CHECKSUM_BYTES] != _checksum(key, body):
+        return None
+    return msgspec.msgpack.decode(body, type=Entry)
+
+
 def _checksum(key: str, body: bytes | memoryview) -> bytes:
-    checksum = hashlib.sha256(key.encode())
+    checksum = hashlib.sha256(f"{_VERSION} {key}".encode())
     checksum.update(body)
     return checksum.digest()

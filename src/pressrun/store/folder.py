@@ -17,7 +17,7 @@ _TRIES_AGAINST_PRUNING = 100
 
 
 class FolderStore:
-    """Safe to share between processes too. The file system must have hard links."""
+    """A store in a folder, which processes may share. The file system must have hard links."""
 
     def __init__(self, root: Path) -> None:
         self.root = root.absolute()

@@ -6,11 +6,14 @@ import msgspec
 
 from pressrun.errors import Unavailable
 from pressrun.progress import Progress, Result, Tally
+from pressrun.store.checksums import from_json
 
 VERSION = 1
 
 
 class Stored(msgspec.Struct, frozen=True, kw_only=True):
+    """The base of every JSON object in the store, which says what format it has."""
+
     version: int = VERSION
 
 
@@ -56,6 +59,8 @@ class Manifest(Stored, frozen=True, kw_only=True):
     accepted_at: float
     # Which Temporal runs it. Several may share a store, and one knows nothing of another's workflows.
     cluster: str
+    # Set only on what stands in for a manifest that cannot be read, and says so.
+    damage: str | None = None
 
     @property
     def deadline(self) -> float:
@@ -83,6 +88,8 @@ class Record(Stored, frozen=True, kw_only=True):
 
 
 class Tombstone(Stored, frozen=True, kw_only=True):
+    """Marks a deleted export, until nothing that worked for it can still write."""
+
     expires_at: float
 
 
@@ -97,10 +104,11 @@ class Expiry(Stored, frozen=True, kw_only=True):
 Kind = TypeVar("Kind", bound=Stored)
 
 
-def decode(content: bytes, kind: type[Kind]) -> Kind:
-    version = msgspec.json.decode(content, type=Stored).version
+def decode(key: str, content: bytes, kind: type[Kind]) -> Kind:
+    """Raises `Damaged`, naming the key."""
+    version = from_json(key, content, Stored).version
     if version > VERSION:
         raise Unavailable(
             f"the store (PRESSRUN_STORE) holds format {version}, from a newer Pressrun: upgrade"
         )
-    return msgspec.json.decode(content, type=kind)
+    return from_json(key, content, kind)

@@ -7,10 +7,17 @@ INDEX = "index/"
 RUNNING = "running/"
 EXPIRY = "expiry/"
 SHARED_CACHE = "cache/"
+REFERENCES = "references/"
+# Starts the name of a reminder of cache entries. Any other is named after its export.
+CACHE_REMINDER = "cache-"
 
 # A file manager or an S3 console may leave keys of its own beside ours.
 is_running = re.compile(rf"{RUNNING}[\w-]+\.[0-9]+").fullmatch
 is_expiry = re.compile(rf"{EXPIRY}[0-9]{{7}}/[0-9]{{6}}\.[\w-]+").fullmatch
+is_marker = re.compile(r".*/[0-9]{7}/[0-9]{9}\.[\w-]+").fullmatch
+is_manifest = re.compile(r"exports/[\w-]+/attempts/([0-9]{6})\.manifest\.json").fullmatch
+# A UUID of version 5. Only such an id can come back after its export has gone.
+is_from_idempotency_key = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-5[0-9a-f-]{21}").fullmatch
 
 _LAST_MICROSECOND = 10**16 - 1
 
@@ -51,6 +58,10 @@ def private_cache(export_id: str) -> str:
     return f"{export(export_id)}cache/"
 
 
+def lock(export_id: str) -> str:
+    return f"locks/{export_id}"
+
+
 def running(export_id: str, attempt: int) -> str:
     return f"{RUNNING}{export_id}.{attempt}"
 
@@ -61,7 +72,7 @@ def attempt_of_running(key: str) -> tuple[str, int]:
 
 
 def references(reference: str) -> str:
-    return f"references/{hashlib.sha256(reference.encode()).hexdigest()}/"
+    return f"{REFERENCES}{hashlib.sha256(reference.encode()).hexdigest()}/"
 
 
 def newest_first(prefix: str, created_at: float, export_id: str) -> str:

@@ -1,19 +1,27 @@
 """Which exports exist and how each attempt began and ended. The store decides this, not Temporal."""
 
+import logging
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
-import msgspec
-
-from pressrun.errors import NotFound
+from pressrun.errors import Damaged, NotFound, Unavailable
 from pressrun.store import keys
 from pressrun.store.base import Store
+from pressrun.store.checksums import damaged, to_json
 from pressrun.store.formats import Expiry, Kind, Manifest, Record, Stored, Tombstone, decode
+from pressrun.store.stand_ins import manifest_stand_in, record_stand_in
+
+log = logging.getLogger(__name__)
+
+_CLOCK_SKEW_SECONDS = 86400
 
 
 @dataclass(frozen=True)
 class Attempt:
+    """One run of an export: how it began and, once it has, how it ended."""
+
     manifest: Manifest
     record: Record | None
 
@@ -27,7 +35,10 @@ def not_found(export_id: str) -> NotFound:
 
 
 class Ledger:
-    """Blocking, like the store. Every method is safe to repeat after a crash."""
+    """Reads and writes manifests, records and markers. Blocking, and safe to repeat after a crash.
+
+    An attempt whose manifest or record is damaged reads as failed, with the damage as its reason.
+    """
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -42,34 +53,63 @@ class Ledger:
     def latest(self, export_id: str) -> Attempt | None:
         """The latest attempt, even if it has expired; none if the export was deleted."""
         names = list(self.store.keys(keys.attempts(export_id)))
-        manifests = [name for name in names if name.endswith(".manifest.json")]
-        if not manifests or keys.tombstone(export_id) in names:
+        numbers = [int(found[1]) for found in map(keys.is_manifest, names) if found]
+        if not numbers or keys.tombstone(export_id) in names:
             return None
-        manifest = self._read(manifests[-1], Manifest)
+        manifest = self.manifest(export_id, numbers[-1])
         if manifest is None:
             return None
-        ended = keys.record(export_id, manifest.attempt) in names
-        return Attempt(manifest, self.record(export_id, manifest.attempt) if ended else None)
+        record = self.record(export_id, numbers[-1]) if keys.record(export_id, numbers[-1]) in names else None
+        if manifest.damage:
+            record = record_stand_in(manifest, manifest.damage, record)
+        return Attempt(manifest, record)
 
     def manifest(self, export_id: str, attempt: int) -> Manifest | None:
-        return self._read(keys.manifest(export_id, attempt), Manifest)
+        key = keys.manifest(export_id, attempt)
+        try:
+            manifest = self._read(key, Manifest)
+            if manifest and (manifest.id, manifest.attempt) != (export_id, attempt):
+                raise damaged(key)
+        except Damaged as damage:
+            return manifest_stand_in(export_id, attempt, str(damage), self._about_when(export_id, attempt))
+        return manifest
 
     def record(self, export_id: str, attempt: int) -> Record | None:
-        return self._read(keys.record(export_id, attempt), Record)
+        try:
+            return self._read(keys.record(export_id, attempt), Record)
+        except Damaged as damage:
+            manifest = self.manifest(export_id, attempt)
+            return manifest and record_stand_in(manifest, str(damage))
 
     def tombstone(self, export_id: str) -> Tombstone | None:
-        return self._read(keys.tombstone(export_id), Tombstone)
+        try:
+            return self._read(keys.tombstone(export_id), Tombstone)
+        except Damaged:
+            return Tombstone(expires_at=0)
 
     def announce(self, export_id: str, attempt: int) -> None:
         """Call before an attempt's first write, so that the sweep finds whatever becomes of it."""
         self.store.put(keys.running(export_id, attempt), str(time.time()).encode())
+
+    def announced_at(self, export_id: str, attempt: int) -> float | None:
+        """None once it is closed. A damaged marker is written again, and counts from now."""
+        key = keys.running(export_id, attempt)
+        if (content := self.store.get(key)) is None:
+            return None
+        with suppress(ValueError):
+            if 0 <= (when := float(content)) < time.time() + _CLOCK_SKEW_SECONDS:
+                return when
+        log.warning("%s", damaged(key))
+        self.announce(export_id, attempt)
+        return time.time()
 
     def begin(self, manifest: Manifest) -> bool:
         """False if that attempt has begun already."""
         return self._create(keys.manifest(manifest.id, manifest.attempt), manifest)
 
     def index(self, manifest: Manifest) -> None:
-        self.store.put(keys.newest_first(keys.INDEX, manifest.request.created_at, manifest.id), b"")
+        if not manifest.damage:
+            self.store.put(keys.newest_first(keys.INDEX, manifest.request.created_at, manifest.id), b"")
 
     def end(self, manifest: Manifest, record: Record) -> Record:
         """Write the record unless there is one, and return the one that stands."""
@@ -105,15 +145,18 @@ class Ledger:
         self.store.delete([keys.running(export_id, attempt)])
 
     def remind(self, when: float, export_id: str) -> None:
-        self.store.put(keys.expiry(when, export_id), msgspec.json.encode(Expiry(export_id=export_id)))
+        self.store.put(keys.expiry(when, export_id), to_json(Expiry(export_id=export_id)))
 
     def delete(self, manifest: Manifest) -> None:
-        # The tombstone outlasts any activity that might still write.
-        expires_at = max(manifest.deadline, time.time()) + manifest.request.retention
-        self.remind(expires_at, manifest.id)
-        self.remind(time.time(), manifest.id)
-        self._create(keys.tombstone(manifest.id), Tombstone(expires_at=expires_at))
-        self.erase(manifest.id, keep_tombstone=True)
+        try:
+            self._bury(manifest)
+        except Unavailable:
+            # A full store takes no tombstone until there is room, and the room matters more.
+            self.erase(manifest.id, keep_tombstone=True)
+            with suppress(Unavailable):
+                self._bury(manifest)
+        else:
+            self.erase(manifest.id, keep_tombstone=True)
 
     def erase(self, export_id: str, *, keep_tombstone: bool = False) -> None:
         names = list(self.store.keys(keys.export(export_id)))
@@ -132,16 +175,35 @@ class Ledger:
 
     def markers(self, after: str = "") -> Iterator[str]:
         """One for each export, newest first."""
-        return self.store.keys(keys.INDEX, after)
+        return filter(keys.is_marker, self.store.keys(keys.INDEX, after))
 
     def latest_done(self, reference: str) -> Attempt | None:
-        for marker in self.store.keys(keys.references(reference)):
+        for marker in filter(keys.is_marker, self.store.keys(keys.references(reference))):
             attempt = self.latest(keys.id_of_marker(marker))
             if attempt and attempt.record and attempt.record.state == "done" and not attempt.expired:
                 return attempt
         return None
 
+    def _bury(self, manifest: Manifest) -> None:
+        # The tombstone outlasts any activity that might still write.
+        expires_at = max(manifest.deadline, time.time()) + manifest.request.retention
+        self.remind(expires_at, manifest.id)
+        self.remind(time.time(), manifest.id)
+        self._create(keys.tombstone(manifest.id), Tombstone(expires_at=expires_at))
+
+    def _about_when(self, export_id: str, attempt: int) -> float:
+        """When an attempt began, as near as can be told without its manifest."""
+        with suppress(Damaged):
+            if record := self._read(keys.record(export_id, attempt), Record):
+                return record.ended_at
+        return self.announced_at(export_id, attempt) or time.time()
+
     def _unlist(self, manifest: Manifest) -> None:
+        if manifest.damage:
+            # Its markers' names are lost with it, so they have to be searched for.
+            for prefix in (keys.INDEX, keys.REFERENCES):
+                self.store.delete([key for key in self.store.keys(prefix) if key.endswith(f".{manifest.id}")])
+            return
         listed = keys.newest_first(keys.INDEX, manifest.request.created_at, manifest.id)
         self.store.delete(filter(None, [listed, _reference_marker(manifest)]))
 
@@ -151,10 +213,14 @@ class Ledger:
 
     def _read(self, key: str, kind: type[Kind]) -> Kind | None:
         content = self.store.get(key)
-        return None if content is None else decode(content, kind)
+        try:
+            return None if content is None else decode(key, content, kind)
+        except Damaged as damage:
+            log.warning("%s", damage)
+            raise
 
     def _create(self, key: str, facts: Stored) -> bool:
-        return self.store.create(key, msgspec.json.encode(facts))
+        return self.store.create(key, to_json(facts))
 
 
 def _reference_marker(manifest: Manifest) -> str | None:

@@ -21,7 +21,7 @@ from botocore.exceptions import BotoCoreError, ClientError, HTTPClientError, NoC
 from urllib3.exceptions import HTTPError
 
 from pressrun.errors import NotFound
-from pressrun.store.base import CHUNK_BYTES, checked_key, checked_prefix, store_fault
+from pressrun.store.base import CHUNK_BYTES, checked_key, checked_prefix, store_fault, unfit_store
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -31,6 +31,7 @@ PART_BYTES = 16 * 1024 * 1024
 _DELETE_BATCH = 1000  # S3's limit
 _CONFLICT_PAUSES = (0.0, 0.05, 0.2, 0.5, 1.0)
 _WRITER = "writer"
+_UNSUPPORTED = ("NotImplemented", "501")
 
 _CONFIG = Config(
     connect_timeout=3,
@@ -46,7 +47,7 @@ _IMPATIENT = _CONFIG.merge(Config(read_timeout=3, retries={"mode": "standard", "
 
 
 class S3Store:
-    """The endpoint, region and credentials come from boto3's standard `AWS_*` variables and files."""
+    """A store in a bucket. Its endpoint, region and credentials come from boto3's `AWS_*` settings."""
 
     def __init__(self, bucket: str, prefix: str = "") -> None:
         self.bucket = bucket
@@ -75,6 +76,8 @@ class S3Store:
                 except ClientError as error:
                     if _code(error) == "ConditionalRequestConflict":
                         continue  # Another write or delete is in flight, so there is no winner yet.
+                    if _code(error) in _UNSUPPORTED:
+                        raise unfit_store(f"create-only writes (If-None-Match: *; {_cause(error)})") from None
                     if _code(error) != "PreconditionFailed":
                         raise
                     # If an answer was lost and the request sent again, the object in the way may be ours.

@@ -23,6 +23,8 @@ _CALL_SECONDS = 5
 
 @dataclass(frozen=True)
 class Temporal:
+    """A client of one Temporal namespace, with the names that this deployment uses there."""
+
     client: Client
     # Tells this Temporal from others that share the store.
     cluster: str
@@ -54,8 +56,10 @@ class Temporal:
         try:
             async with asyncio.timeout(seconds):
                 yield
-        # A connection that was never made fails with a plain RuntimeError.
         except (RPCError, TimeoutError, RuntimeError) as error:
+            # The SDK has no class for a connection that was never made. Any other RuntimeError is a bug.
+            if isinstance(error, RuntimeError) and not str(error).startswith("Failed client connect"):
+                raise
             raise unreachable(self.client.service_client.config.target_host, error) from None
 
 

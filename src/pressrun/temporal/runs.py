@@ -25,7 +25,7 @@ from pressrun.errors import Conflict
 from pressrun.progress import Progress
 from pressrun.settings import Settings
 from pressrun.store.formats import Manifest, PlanSummary, Record
-from pressrun.store.ledger import Ledger
+from pressrun.store.ledger import Ledger, not_found
 from pressrun.temporal.clusters import HOME, has_died
 from pressrun.temporal.connection import Temporal
 from pressrun.temporal.history import cancel_before_any_worker, progress_in
@@ -46,6 +46,8 @@ _CLOSING_SECONDS = 2
 
 
 class Runs:
+    """Starts, reads and cancels the workflow runs of one deployment."""
+
     def __init__(self, temporal: Temporal, ledger: Ledger, settings: Settings) -> None:
         self.temporal = temporal
         self._client = temporal.client
@@ -60,7 +62,8 @@ class Runs:
                 await self._start(manifest)
             except WorkflowAlreadyStartedError:
                 run = await self._describe(manifest.id)
-                if run and await _accepted_at(run) < manifest.accepted_at:
+                # Another deployment's run is waited for: `resolve` launches this one once that has closed.
+                if run and self._is_on_our_queue(run) and await _accepted_at(run) < manifest.accepted_at:
                     await self._see_off(run)
                     with suppress(WorkflowAlreadyStartedError):
                         await self._start(manifest)
@@ -87,6 +90,26 @@ class Runs:
         # Whoever accepted it died before starting it, or Temporal has lost it.
         await self.launch(manifest)
         return None
+
+    async def end_tidying(self, manifest: Manifest) -> None:
+        """See that an ended attempt's run has closed, so that it cannot tidy away a new export's objects."""
+        async with self.temporal.reaching(10):
+            run = await self._describe(manifest.id)
+            if run and await _accepted_at(run) == manifest.accepted_at:
+                await self._see_off(run)
+
+    async def cancel_by_number(self, export_id: str, attempt: int, reason: str) -> bool:
+        """For an attempt whose manifest cannot be read. Returns whether it had an open run."""
+        async with self.temporal.reaching():
+            run = await self._describe(export_id)
+            if not (run and run.status == WorkflowExecutionStatus.RUNNING and self._is_on_our_queue(run)):
+                return False
+            if await run.memo_value("attempt", 0) != attempt:
+                return False
+            await _unless_gone(
+                self._client.get_workflow_handle(run.id, run_id=run.run_id).cancel(reason=reason)
+            )
+        return True
 
     async def is_open(self, manifest: Manifest) -> bool:
         async with self.temporal.reaching():
@@ -145,7 +168,7 @@ class Runs:
             await self._client.start_workflow(
                 PrepareWorkflow.run,
                 PrepareInput(draft, summary.charts, self._settings.concurrency),
-                id=f"prepare-{summary.plan[:32]}",
+                id=f"prepare-{self.temporal.queue_prefix}-{summary.plan[:32]}",
                 task_queue=self.temporal.queue(Queue.WORKFLOWS),
                 id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
                 execution_timeout=timedelta(minutes=10),
@@ -191,6 +214,10 @@ class Runs:
     async def _describe(self, export_id: str) -> WorkflowExecutionDescription | None:
         return await _unless_gone(self._client.get_workflow_handle(export_id).describe())
 
+    def _is_on_our_queue(self, run: WorkflowExecutionDescription) -> bool:
+        """Deployments that share a namespace may have given one id to different exports."""
+        return run.task_queue == self.temporal.queue(Queue.WORKFLOWS)
+
     async def _see_off(self, run: WorkflowExecutionDescription) -> None:
         """An earlier attempt has its record, but is still tidying up. The sweep finishes what it cannot."""
         handle = self._client.get_workflow_handle(run.id, run_id=run.run_id)
@@ -226,6 +253,8 @@ class Runs:
         """Raises NotFound if the export has been deleted or swept since its manifest was read."""
         latest = await asyncio.to_thread(self._ledger.current, manifest.id)
         if latest.manifest.attempt == manifest.attempt:
+            if latest.manifest.accepted_at != manifest.accepted_at and not latest.manifest.damage:
+                raise not_found(manifest.id)  # Its idempotency key has given the id to a new export.
             return latest.record
         return await asyncio.to_thread(self._ledger.record, manifest.id, manifest.attempt)
 
