@@ -11,6 +11,7 @@ from pressrun.engines.opening import open_engine
 from pressrun.errors import PressrunError
 from pressrun.exports.retention import Sweeper
 from pressrun.exports.services import Services
+from pressrun.pipeline.signers import check_signers
 from pressrun.pipeline.steps import StepRunner
 from pressrun.settings import Settings
 from pressrun.store.formats import Manifest
@@ -40,6 +41,8 @@ async def open_services(
         )
         private = is_private(temporal.cluster)
         queues = tuple(Queue) if private else queues
+        if Queue.PRINTING in queues:
+            await asyncio.to_thread(check_signers, settings.limits.signing)
         services = Services(temporal, steps, engine if Queue.PRINTING in queues else None)
         if queues:
             drain = 0 if private else settings.drain_timeout
