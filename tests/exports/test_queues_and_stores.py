@@ -117,3 +117,9 @@ async def test_a_connection_that_temporal_closes_refuses_no_export(deployment, m
     status, _ = await deployment.export("letters", letters(1))
 
     assert (status.state, faults) == ("done", [])
+
+
+async def test_a_bug_does_not_pass_for_an_outage(deployment):
+    with pytest.raises(RuntimeError, match="a bug"):
+        async with deployment.press.services.temporal.reaching():
+            raise RuntimeError("a bug")

@@ -1,13 +1,16 @@
 import base64
 import hashlib
+import re
 import socket
 import traceback
 
 import pytest
 
-from pressrun.errors import Unavailable
+from pressrun.errors import Unavailable, UnfitStore
+from pressrun.store.probe import probe
 from pressrun.store.s3 import PART_BYTES, S3Store
 from tests.store.faulty_proxy import Answer, FaultyProxy, refusal
+from tests.support import programs
 from tests.support.s3 import ACCESS_KEY, SECRET_KEY, use_endpoint
 
 
@@ -174,3 +177,47 @@ def test_deletes_are_batched_and_carry_an_md5(store, proxy):
     assert [request.body.count(b"<Key>") for request in requests] == [1000, 1000, 1]
     for request in requests:
         assert base64.b64decode(request.headers["Content-MD5"]) == hashlib.md5(request.body).digest()
+
+
+def test_the_probe_passes_a_real_server_and_leaves_nothing(server):
+    store = S3Store(server.new_bucket(), "prefix")
+
+    probe(store)
+
+    assert list(store.keys("")) == []
+
+
+def test_the_probe_names_what_a_server_lacks(store, proxy):
+    def ignoring_the_condition(request):
+        del request.headers["If-None-Match"]
+        return request.forward()
+
+    def refusing_the_condition(request):
+        return refusal(501, "NotImplemented") if "If-None-Match" in request.headers else request.forward()
+
+    def listing_backwards(request):
+        answer = request.forward()
+        entries = re.findall(rb"<Contents>.*?</Contents>", answer.body, re.DOTALL)
+        answer.body = re.sub(
+            rb"<Contents>.*?</Contents>", lambda _: entries.pop(), answer.body, flags=re.DOTALL
+        )
+        return answer
+
+    for proxy.answer, lack in [
+        (ignoring_the_condition, "create-only writes"),
+        (refusing_the_condition, "create-only writes"),
+        (listing_backwards, "ordered listing"),
+    ]:
+        with pytest.raises(UnfitStore, match=f"PRESSRUN_STORE.*{lack}"):
+            probe(store)
+
+
+async def test_a_server_does_not_start_on_an_unfit_store(store, proxy, temporal_address):
+    proxy.answer = lambda sent: (
+        refusal(501, "NotImplemented") if "If-None-Match" in sent.headers else sent.forward()
+    )
+    environment = {"TEMPORAL_ADDRESS": temporal_address, "PRESSRUN_STORE": store.location}
+
+    done = await programs.run("api", "--port", 0, environment=environment)
+
+    assert (done.returncode, "create-only" in done.stderr) == (1, True)

@@ -21,3 +21,10 @@ def fail_once(monkeypatch, store, method: str, marker: str, *, after: bool = Fal
 
     monkeypatch.setattr(store, method, faulty)
     return failed
+
+
+def flipped(content: bytes, place: int) -> bytes:
+    """With one bit of one byte changed."""
+    altered = bytearray(content)
+    altered[place] ^= 1
+    return bytes(altered)
