@@ -114,7 +114,8 @@ def test_one_message_names_every_asset_that_cannot_be_loaded_with_its_line(folde
               p { background: url("tile.png") }</style><p>
             <img src="files/{{ data.photo }}">
             <svg><use href="icons.svg#a"/></svg>{% endblock %}""",
-        "two.html": "<img src='{{ data.photo }}'>\n<img src='seal.png'><img src='files/optional.png'>",
+        "two.html": "<img src='{% if data.photo %}data-logo.png{% else %}data-logo.png{% endif %}'>\n"
+        "<img src='seal.png'><img src='files/optional.png'>",
         "css/a.css": "@import 'https://example.invalid/fonts.css';\n\np { background: url(gone.png) }",
         "data-logo.png": png("red"),
     }
@@ -204,3 +205,9 @@ def test_any_rule_may_apply_where_scripts_run(folder):
     one_section(folder, f"<style>.unused {GONE}</style>", keys="scripts = true")
 
     assert "missing asset: gone.png" in failure(folder)
+
+
+def test_css_that_is_nested_without_end_fails_by_name(folder):
+    one_section(folder, "<link rel=stylesheet href=a.css>", {"a.css": "p { background: url(#a);" * 2000})
+
+    assert "a.css is nested too deeply" in failure(folder)

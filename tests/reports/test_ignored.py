@@ -89,3 +89,11 @@ def test_every_section_that_shares_a_stylesheet_gets_its_warning(folder):
 
     assert len(first) == 1
     assert first == second
+
+
+def test_a_line_that_is_repeated_for_every_row_warns_once(folder):
+    html = '{% for n in range(300) %}<p style="top: {{ n }}px; float: top">{% endfor %}\n'
+
+    warnings = warnings_of(folder, html + "<style>p { bookmark-level: 1 }</style>")
+
+    assert [warning.partition(":")[0] for warning in warnings] == ["page.html, line 1", "page.html, line 2"]

@@ -21,3 +21,9 @@ def test_a_whole_svg_file_can_be_used_by_its_id(folder):
 
     page = LexborHTMLParser(draft.prepared.page.html)
     assert page.css_first(f"defs > svg{page.css_first('use').attrs['href']} > circle")
+
+
+def test_a_heading_inside_another_is_listed_by_itself(folder):
+    [draft] = rendered_sections(one_section(folder, "<h2>Fees <!-- x --><div><h2>Cards</h2></div></h2>"))
+
+    assert [heading.title for heading in draft.prepared.headings] == ["Fees", "Cards"]

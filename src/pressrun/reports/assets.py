@@ -183,7 +183,10 @@ class Assets:
             needs.add(resolved.needs)
             return resolved.text
 
-        rewritten, ignored = rewrite_css(css, link), find_ignored(css)
+        try:
+            rewritten, ignored = rewrite_css(css, link), find_ignored(css)
+        except RecursionError:
+            raise ReportError(f"{path or 'the CSS'} is nested too deeply: look for a missing `}}`") from None
         lines = [line.strip() for line in css.split("\n")] if ignored or rewritten.broken else []
 
         def finding(message: str, line: int, *clues: Clue) -> Finding:

@@ -46,7 +46,7 @@ class Sources:
     def fixed_html(self) -> Iterable[str]:
         """Each template that the report is sure to use, with `UNKNOWN` for what its data decides."""
         for path in self._templates:
-            yield _JINJA_TAG.sub(lambda tag: UNKNOWN * tag[0].startswith("{{") or " ", self._texts[path])
+            yield _JINJA_TAG.sub(UNKNOWN, self._texts[path])
 
     def lets_images_rotate(self) -> bool:
         return not self._fixes_image_orientation

@@ -6,8 +6,9 @@ from urllib.parse import quote, unquote
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pressrun.document.parts import LINK_PREFIX, Heading
-from pressrun.reports.markup.nodes import USER_TEXT, href_name
+from pressrun.reports.markup.nodes import href_name, in_users_text
 
+_NOT_IN_A_TITLE = ("svg", "style", "script", "h2", "h3")
 _WEB_LINK = re.compile(r"\s*(https?|mailto|tel):", re.IGNORECASE)
 
 
@@ -15,7 +16,7 @@ def list_headings(tree: LexborHTMLParser, outline: int) -> list[Heading]:
     if outline < 2:
         return []
     headings: list[Heading] = []
-    in_user_text = {node.mem_id for node in tree.css(f"{USER_TEXT} h2, {USER_TEXT} h3")}
+    in_user_text = {node.mem_id for node in in_users_text(tree, "h2, h3")}
     first_with_id = {node.id: node.mem_id for node in reversed(tree.css("[id]"))}
     for node in tree.css("h2, h3" if outline > 2 else "h2"):
         title = _visible_text(node)
@@ -28,16 +29,13 @@ def list_headings(tree: LexborHTMLParser, outline: int) -> list[Heading]:
 
 
 def _visible_text(heading: LexborNode) -> str:
-    unseen = {
-        node.mem_id
-        for holder in heading.css("svg, style, script, [hidden]")
-        for node in holder.traverse(include_text=True)
-    }
-    pieces = [
-        " " if node.tag == "br" else node.text_content or ""
-        for node in heading.traverse(include_text=True)
-        if node.mem_id not in unseen
-    ]
+    """Without that of a heading inside it, which is listed by itself."""
+    pieces, pending = [], list(heading.iter(include_text=True))[::-1]
+    while pending:
+        node = pending.pop()
+        pieces.append(" " if node.tag == "br" else node.text_content or "")
+        if node.is_element_node and node.tag not in _NOT_IN_A_TITLE and "hidden" not in node.attrs:
+            pending += list(node.iter(include_text=True))[::-1]
     return " ".join("".join(pieces).split())
 
 

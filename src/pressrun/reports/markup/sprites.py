@@ -48,13 +48,14 @@ class _Copies:
 
 def inline_sprites(tree: LexborHTMLParser, assets: Assets, used: Used) -> None:
     files: dict[str, _Copies] = {}
+    holders: dict[int, LexborNode | None] = {}
     pending, made = deque(tree.css(_OUTSIDE_USE)), 0
     while pending:
         use = pending.popleft()
         attribute = href_name(use)
         reference = (use.attrs[attribute] or "").strip()
         clues = clues_to_reference(reference, 'href="')
-        if reference.startswith("#") or not (holder := _outermost_svg(use)):
+        if reference.startswith("#") or not (holder := _outermost_svg(use, holders)):
             continue
         try:
             path, fragment = locate(reference)
@@ -76,10 +77,15 @@ def inline_sprites(tree: LexborHTMLParser, assets: Assets, used: Used) -> None:
         use.attrs[attribute] = f"#{prefix}{target}"
 
 
-def _outermost_svg(use: LexborNode) -> LexborNode | None:
-    outermost, node = None, use.parent
-    while node and node.tag != "foreignObject":
-        outermost, node = node if node.tag == "svg" else outermost, node.parent
+def _outermost_svg(use: LexborNode, known: dict[int, LexborNode | None]) -> LexborNode | None:
+    """`known` has the answer for each element passed before, so that deep nesting is climbed once."""
+    climbed, node = [], use.parent
+    while node and node.mem_id not in known and node.tag != "foreignObject":
+        climbed.append(node)
+        node = node.parent
+    outermost = known.get(node.mem_id) if node else None
+    for node in reversed(climbed):
+        outermost = known[node.mem_id] = outermost or (node if node.tag == "svg" else None)
     return outermost
 
 

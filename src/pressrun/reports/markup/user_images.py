@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 from pressrun.errors import ReportError
 from pressrun.reports.assets import SENT_FILES, Assets, MissingAsset, Resolved, locate
 from pressrun.reports.findings import Finding, Used
-from pressrun.reports.markup.nodes import USER_TEXT
+from pressrun.reports.markup.nodes import in_users_text
 
 _RASTER_DATA = re.compile(r"data:image/(?:png|jpe?g|gif|webp|avif|bmp);base64,", re.IGNORECASE)
 _PLACEHOLDER_STYLE = "display:inline-block;padding:.4em .8em;border:1px dashed #999;color:#666;font-size:.9em"
@@ -16,7 +16,7 @@ _OUT_OF_REACH = "only files/ and raster data: images can be shown"
 
 
 def replace_unusable_user_images(tree: LexborHTMLParser, assets: Assets, used: Used) -> None:
-    for image in tree.css(f"{USER_TEXT} img"):
+    for image in in_users_text(tree, "img"):
         source, description = image.attrs.get("src") or "", image.attrs.get("alt")
         if reason := _why_unusable(source, assets):
             placeholder = tree.create_node("span")

@@ -1,7 +1,8 @@
 """Turns what was found in a page into one error or into warnings, each with its file and line."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 
 from selectolax.lexbor import LexborHTMLParser
@@ -15,6 +16,8 @@ from pressrun.reports.markup.sprites import inline_sprites
 from pressrun.reports.sources import UNKNOWN
 
 _MOST_NAMED = 100
+_MOST_ALIKE = 20
+_CLASS_OR_ID = re.compile(r'\[(?:class~|id)="([\w-]+)"')
 _font_uses_of_stylesheet = lru_cache(maxsize=16)(font_uses)
 
 
@@ -27,7 +30,7 @@ def judge(tree: LexborHTMLParser, html: str, assets: Assets, used: Used, scripts
     faults = list(used.faults) if scripts else _needed_faults(tree, used)
     if faults:
         raise ReportError(_naming_all(faults, assets, place_of))
-    warnings = [(finding, finding.message) for finding in used.warnings] + [
+    warnings = [(finding, finding.message) for finding in _few_of_each(used.warnings)] + [
         (fault, f"{fault.message}; nothing here uses its rule, so add the file or remove the rule")
         for fault in used.faults
     ]
@@ -36,6 +39,15 @@ def judge(tree: LexborHTMLParser, html: str, assets: Assets, used: Used, scripts
         for finding, message in warnings[:_MOST_NAMED]
     )
     return [*dict.fromkeys(placed), *_and_more(len(warnings), "warnings")]
+
+
+def _few_of_each(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """One line of a template may give a finding for every row, which must not crowd out the others."""
+    seen: Counter[tuple[str, str]] = Counter()
+    for finding in findings:
+        seen[finding.message, finding.place] += 1
+        if seen[finding.message, finding.place] <= _MOST_ALIKE:
+            yield finding
 
 
 def _naming_all(faults: list[Finding], assets: Assets, place_of: Callable[[Iterable[Clue]], str]) -> str:
@@ -91,8 +103,15 @@ class _Usage:
 
     def _may_match(self, selector: str) -> bool:
         if selector not in self._matches:
-            self._matches[selector] = self._tree.css_first(selector) is not None
+            names = {name.lower() for name in _CLASS_OR_ID.findall(selector)}
+            self._matches[selector] = names <= self._names and self._tree.css_first(selector) is not None
         return self._matches[selector]
+
+    @cached_property
+    def _names(self) -> set[str]:
+        """The page's classes and ids, which settle most selectors without a search of the page."""
+        values = (node.attrs[name] or "" for name in ("class", "id") for node in self._tree.css(f"[{name}]"))
+        return {name for value in values for name in value.lower().split()}
 
     def _may_use_font(self, family: str) -> bool:
         name = re.compile(rf"(?<![\w-]){re.escape(family.lower())}(?![\w-])")
