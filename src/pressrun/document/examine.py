@@ -1,7 +1,7 @@
 """Reads one PDF: what the export needs to know of it, and what the merge needs of it."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -15,6 +15,7 @@ from pressrun.document.reading.drawings import find_text_drawings
 from pressrun.document.reading.missing_characters import find_missing_characters
 from pressrun.document.reading.pages import read_content
 from pressrun.document.reading.printed import read_printed
+from pressrun.document.reading.stationery import read_stationery
 from pressrun.document.reading.walk import is_true
 from pressrun.errors import Crashed, ReportError
 
@@ -40,6 +41,17 @@ def examine(pdf: bytes) -> Examined:
 
 def examine_bound(pdf: bytes, name: str) -> Examined:
     """Examines an existing PDF that is to be bound in. Errors call it `name`."""
+    return _examine_existing(pdf, name, read_bound)
+
+
+def examine_stationery(pdf: bytes, name: str) -> Examined:
+    """Examines an existing PDF that is to be drawn under sections. Errors call it `name`."""
+    return _examine_existing(pdf, name, read_stationery)
+
+
+def _examine_existing(
+    pdf: bytes, name: str, read: Callable[[bytes, pikepdf.Pdf, list[pikepdf.Object]], Payload]
+) -> Examined:
     if b"%PDF-" not in pdf[:1024]:
         raise ReportError(f"{name} is not a PDF")
     try:
@@ -52,8 +64,8 @@ def examine_bound(pdf: bytes, name: str) -> Examined:
                     f"{name} is a dynamic XFA form, with no pages of its own: bind in a copy printed to PDF"
                 )
             is_portfolio = "/Collection" in opened.Root
-            payload = read_bound(pdf, opened, pages)
-            damage = find_damage(pdf, opened, payload)
+            payload = read(pdf, opened, pages)
+            damage = find_damage(pdf, opened, len(pages), payload)
     except pikepdf.PasswordError as error:
         raise ReportError(f"{name} needs a password: bind in a copy saved without one") from error
     except _UNREADABLE as error:

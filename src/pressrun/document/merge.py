@@ -6,7 +6,7 @@ from pathlib import Path
 import pikepdf
 
 from pressrun.document.fonts.pool import FontPool
-from pressrun.document.parts import Merged, Metadata, Overlay, Part
+from pressrun.document.parts import Merged, Metadata, Overlay, Part, Stationery
 from pressrun.document.payload import Payload, PlainObject, decode
 from pressrun.document.writing.bookmarks import BookmarkTree
 from pressrun.document.writing.forms import FormJoiner
@@ -14,7 +14,9 @@ from pressrun.document.writing.layers import LayerLists
 from pressrun.document.writing.links import LinkResolver
 from pressrun.document.writing.metadata import write_info, write_xmp
 from pressrun.document.writing.overlay import stamp
+from pressrun.document.writing.page_labels import PageLabels
 from pressrun.document.writing.page_tree import MergedPage, write_page_tree
+from pressrun.document.writing.stationery import StationerySheet, lift_backdrops
 from pressrun.document.writing.writer import PdfWriter
 from pressrun.errors import ReportError
 
@@ -47,6 +49,9 @@ class _Merger:
         self._bookmarks = BookmarkTree(writer)
         self._forms = FormJoiner(writer)
         self._layers = LayerLists()
+        self._labels = PageLabels()
+        self._stationery: dict[str, list[StationerySheet]] = {}
+        self._warnings: dict[str, None] = {}
 
     def add_part(self, position: int, part: Part) -> None:
         payload = decode(part.payload)
@@ -55,11 +60,16 @@ class _Merger:
             neighbour = self._pages[-1] if self._pages else payload.pages[0]
             self._pages.append(MergedPage.blank(neighbour.frame.size, self._writer.reserve(), position))
         parent_field = self._forms.set_apart(payload, position)
+        if part.numbering:
+            self._labels.begin(len(self._pages), part.numbering)
+        backdrops = lift_backdrops(payload) if part.stationery else []
         numbers = self._write_objects(payload, [self._writer.reserve() for _ in payload.pages])
         pages = [
             MergedPage.of(page, numbers[slot], position, numbers) for slot, page in enumerate(payload.pages)
         ]
         self._pages += pages
+        if part.stationery:
+            self._add_stationery(part.stationery, part.title, pages, backdrops)
         self._links.add_part(part, payload, pages)
         for page, source in zip(pages, payload.pages, strict=True):
             self._links.add(page, source.links)
@@ -89,16 +99,34 @@ class _Merger:
             raise ReportError("the report has no sections for this data, and a PDF needs a page")
         writer = self._writer
         self._fonts.write()
-        warnings = self._links.write(writer) + self._forms.warnings()
-        catalog = b"<</Type/Catalog/Pages %d 0 R%b%b%b%b>>" % (
+        warnings = self._links.write(writer) + self._forms.warnings() + list(self._warnings)
+        catalog = b"<</Type/Catalog/Pages %d 0 R%b%b%b%b%b>>" % (
             write_page_tree(writer, self._pages),
             self._bookmarks.write(),
             self._forms.entries(),
             self._layers.entries(),
+            self._labels.entries(),
             write_xmp(writer, metadata),
         )
         writer.finish(writer.add(catalog), write_info(writer, metadata))
         return Merged(len(self._pages), warnings)
+
+    def _add_stationery(
+        self, stationery: Stationery, title: str, pages: list[MergedPage], backdrops: list[bytes]
+    ) -> None:
+        if stationery.key not in self._stationery:
+            payload = decode(stationery.read())
+            numbers = self._write_objects(payload, [])
+            self._layers.add(payload.layers, numbers)
+            self._stationery[stationery.key] = [
+                StationerySheet(page.frame, numbers[page.contents[0]]) for page in payload.pages
+            ]
+        sheets = self._stationery[stationery.key]
+        for page, backdrop in zip(pages, backdrops, strict=True):
+            sheet = sheets[0 if page is pages[0] else -1]
+            sheet.draw_under(self._writer, page, backdrop)
+            if misfit := sheet.misfit(page):
+                self._warnings[f'section "{title}": {misfit}'] = None
 
     def _write_objects(
         self, payload: Payload, pages: list[int], without: Set[int] = frozenset()

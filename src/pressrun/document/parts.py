@@ -1,14 +1,33 @@
 """What goes into a merge, and what comes out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Literal
 
 # Payloads are cached: raise this whenever their form or meaning changes.
-PAYLOAD_VERSION = 3
+PAYLOAD_VERSION = 4
 
 # Chromium drops a link to an id that is not in the page, so such a link is printed as this prefix plus
 # the percent-encoded id, and the merge points it at its target.
 LINK_PREFIX = "https://link.pressrun.invalid/"
+
+NumberingStyle = Literal["decimal", "roman", "ROMAN", "letters", "LETTERS"]
+_ROMAN = {
+    "m": 1000,
+    "cm": 900,
+    "d": 500,
+    "cd": 400,
+    "c": 100,
+    "xc": 90,
+    "l": 50,
+    "xl": 40,
+    "x": 10,
+    "ix": 9,
+    "v": 5,
+    "iv": 4,
+    "i": 1,
+}
 
 
 def place_id(part: int, heading: int | None = None) -> str:
@@ -41,6 +60,41 @@ class Heading:
 
 
 @dataclass(frozen=True)
+class Numbering:
+    """A run of page labels. `start` is 1 or more."""
+
+    style: NumberingStyle = "decimal"
+    start: int = 1
+    prefix: str = ""
+
+    def label(self, page: int) -> str:
+        """What viewers show for a page of the run, counted from 0."""
+        number, numeral = self.start + page, ""
+        match self.style.lower():
+            case "roman":
+                for letters, worth in _ROMAN.items():
+                    times, number = divmod(number, worth)
+                    numeral += letters * times
+            case "letters":
+                # PDF goes on from z with aa, bb and cc.
+                rounds, letter = divmod(number - 1, 26)
+                numeral = chr(ord("a") + letter) * (rounds + 1)
+            case _:
+                numeral = str(number)
+        return self.prefix + (numeral.upper() if self.style.isupper() else numeral)
+
+
+@dataclass(frozen=True)
+class Stationery:
+    """An existing PDF to draw under a part."""
+
+    # The merge reads each key once, however many parts name it.
+    key: str
+    # Gives the payload that `examine_stationery` made.
+    read: Callable[[], bytes]
+
+
+@dataclass(frozen=True)
 class Part:
     """A printed section or a bound-in PDF, as the merge takes it."""
 
@@ -52,6 +106,9 @@ class Part:
     blank_before: bool = False
     # The deepest level of bookmark, where the title is level 1. From 3 up, a bound-in PDF keeps all its own.
     bookmark_depth: int = 3
+    stationery: Stationery | None = None
+    # Begins at its first page. A blank page before that belongs to the run before.
+    numbering: Numbering | None = None
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,7 @@ class PayloadPage(msgspec.Struct, array_like=True):
     xobjects: SlottedSyntax
     annotations: list[int] = []
     links: list[Link] = []
-    # The ranges of the decoded content to leave out if the page is an overlay.
+    # The ranges of the decoded content to leave out if the page is an overlay, or has stationery.
     backdrop: list[tuple[int, int]] = []
 
 

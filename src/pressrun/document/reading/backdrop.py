@@ -1,6 +1,6 @@
 """The colour that Chromium lays under a whole page when a stylesheet gives `html` or `body` one.
 
-An overlay that links the report's stylesheet would hide the pages with it.
+An overlay that links the report's stylesheet would hide the pages with it, and a section its stationery.
 """
 
 import re
@@ -10,7 +10,7 @@ from pikepdf import Object
 _START = re.compile(rb"[\d.]+ 0 0 -[\d.]+ 0 [\d.]+ cm\n")
 # It comes before any clip, whereas the elements of a page come after one.
 _FILL = re.compile(
-    rb"(?:Q\n)?(?:q\n[\d.]+ 0 0 [\d.]+ 0 0 cm\n)?(?:[\d. ]+ RG [\d. ]+ rg\n)?(?:(/G\d+) gs\n)?"
+    rb"(?:Q\n)?(?:q\n[\d.]+ 0 0 [\d.]+ [\d.]+ [\d.]+ cm\n)?(?:[\d. ]+ RG [\d. ]+ rg\n)?(?:(/G\d+) gs\n)?"
     rb"(?P<paint>0 0 [\d.]+ [\d.]+ re\nf\n)"
 )
 

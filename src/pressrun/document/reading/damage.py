@@ -33,7 +33,7 @@ def raise_if_out_of_memory(messages: Iterable[object]) -> None:
         raise MemoryError
 
 
-def find_damage(data: bytes, pdf: pikepdf.Pdf, payload: Payload) -> str | None:
+def find_damage(data: bytes, pdf: pikepdf.Pdf, pages: int, payload: Payload) -> str | None:
     """Call it last: qpdf warns only of the objects that have been read."""
     warnings = [str(warning) for warning in pdf.get_warnings()]
     raise_if_out_of_memory(warnings)
@@ -41,7 +41,7 @@ def find_damage(data: bytes, pdf: pikepdf.Pdf, payload: Payload) -> str | None:
         return "its end is missing"
     if any(loss in warning for warning in warnings for loss in _LOSSES):
         return "part of it cannot be read"
-    if _declared_pages(data) > len(payload.pages):
+    if _declared_pages(data) > pages:
         return "some of its pages are missing"
     if not all(_inflates(each) for each in payload.objects if isinstance(each, PlainObject)):
         return "some of its compressed data is corrupt"

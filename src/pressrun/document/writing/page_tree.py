@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from pressrun.document import syntax
 from pressrun.document.payload import Frame, PayloadPage
+from pressrun.document.writing.placement import Matrix
 from pressrun.document.writing.writer import PdfWriter
 
 _KIDS_PER_NODE = 32
@@ -40,6 +41,14 @@ class MergedPage:
     def blank(cls, size: tuple[float, float], number: int, part: int) -> "MergedPage":
         box = (0.0, 0.0, *size)
         return cls(number, part, Frame(box), b"/MediaBox" + syntax.number_array(box))
+
+    def drawing_of(self, form: int, name: bytes, matrix: Matrix) -> bytes:
+        """Adds a form to the page's resources, and returns the operators that draw it."""
+        # A bound-in PDF may be an earlier export, which has used the name.
+        while name in self.xobjects:
+            name += b"X"
+        self.xobjects += b"%b %d 0 R" % (name, form)
+        return b"q %b cm %b Do Q\n" % (b" ".join(map(syntax.number, matrix)), name)
 
     def body(self, parent: int) -> bytes:
         xobjects = b"/XObject<<%b>>" % self.xobjects if self.xobjects else b""
