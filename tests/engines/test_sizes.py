@@ -30,6 +30,13 @@ async def test_what_chromium_cannot_take_is_refused_by_name(chromium):
     assert browser.alive
 
 
+async def test_a_huge_page_stays_out_of_the_shared_browser(own_chromium):
+    page = Page(f"<img src='{URL}'>", {URL: Asset(png("red").ljust(25 * 2**20), "image/png")})
+
+    assert len(pdfs.image_objects((await own_chromium.print(page, "test")).pdf)) == 1
+    assert own_chromium._browser is None
+
+
 async def test_html_that_would_outgrow_a_message_once_escaped_still_prints(chromium):
     html = "<p>Text<!--" + "\x01" * (15 * 2**20)
 

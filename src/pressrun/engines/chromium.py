@@ -7,6 +7,7 @@ from pathlib import Path
 from pressrun.concurrency import Turns
 from pressrun.engines.base import LONG_PRINT_SECONDS, Printout, too_slow
 from pressrun.engines.browser import Browser
+from pressrun.engines.contents import is_huge
 from pressrun.engines.findings import printout
 from pressrun.engines.tab import Tab, fits_a_warm_tab
 from pressrun.errors import Crashed, Unavailable
@@ -38,12 +39,16 @@ class ChromiumEngine:
 
     async def print(self, page: Page, export_id: str) -> Printout:
         async with self._turns.take(export_id):
+            if is_huge(page):
+                # Sending it would fill the shared browser's pipe for seconds.
+                return await self._print_alone(page)
             self._printing += 1
             try:
                 return await self._print_in(await self._live_browser(), page)
             except Crashed:
                 if self._printing == 1 and not self._closed:
                     raise
+                # Another print may have been the cause.
                 return await self._print_alone(page)
             finally:
                 self._printing -= 1
@@ -55,7 +60,7 @@ class ChromiumEngine:
                 await self._browser.close()
 
     async def _print_alone(self, page: Page) -> Printout:
-        """Another print may have caused the crash. In a browser of its own, this one answers for itself."""
+        """In a browser of its own, where it disturbs no other print and answers for any crash."""
         browser = await self._launch()
         try:
             return await self._print_in(browser, page)

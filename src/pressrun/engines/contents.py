@@ -12,6 +12,7 @@ _OUTSIDE_URL = re.compile(r"""url\((?!(?:["']|&quot;)?#)""")
 _OTHER_LATE_LOADS = (" background=", " poster=", "<input", "<source", "data:text/css")
 _SVG_ANIMATION = re.compile(rb"<(?:animate(?:Motion|Transform)?|set)\s|@keyframes\s")
 _MOST_ANSWERS_KEPT = 4096
+_HUGE_BYTES = 24 * 2**20
 
 
 class _AssetTest:
@@ -48,6 +49,12 @@ def needs_rehearsal(page: Page) -> bool:
 def animated_images(page: Page) -> list[str]:
     """The names of SVG files that move. No script can reach into an image to end its animation."""
     return [asset_name(url) for url in _animated.passing(page)]
+
+
+def is_huge(page: Page) -> bool:
+    """Fonts do not count, since a warm tab is sent them only once."""
+    images = (asset.content for asset in page.assets.values() if asset.media_type.startswith("image/"))
+    return len(page.html) + sum(map(len, images)) > _HUGE_BYTES
 
 
 def doctype(page: Page) -> str:

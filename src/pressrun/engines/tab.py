@@ -27,6 +27,7 @@ _LEFT_THE_PAGE = "a script may not leave the page"
 # tab's HTML to as much as seven bytes.
 _MOST_FILE_BYTES = 74 * 2**20
 _MOST_WARM_HTML = 14 * 2**20
+_BIG_PAGE = 4 * 2**20
 _PDF_PIECE_BYTES = 2**20
 # A tab keeps the memory that its largest page needed, so it is replaced after any of these.
 _BIG_HTML = 400_000
@@ -153,6 +154,9 @@ class Tab:
         return pdf, findings
 
     async def _print(self) -> bytes:
+        # In pieces, a huge PDF does not keep the pipe from the other tabs. They cost a small one 2 ms.
+        page = self._page
+        in_pieces = page.scripts or len(page.html) > _BIG_HTML or page.size > _BIG_PAGE
         printed = await self._call(
             "Page.printToPDF",
             paperWidth=PAPER_WIDTH,
@@ -160,19 +164,21 @@ class Tab:
             **{f"margin{side}": MARGIN for side in ("Top", "Right", "Bottom", "Left")},
             preferCSSPageSize=True,
             printBackground=True,
-            generateTaggedPDF=self._page.tagged,
-            # In pieces, so that a huge one does not keep the pipe from the other tabs.
-            transferMode="ReturnAsStream",
+            generateTaggedPDF=page.tagged,
+            transferMode="ReturnAsStream" if in_pieces else "ReturnAsBase64",
         )
         self.prints += 1
+        return await self._read_stream(printed["stream"]) if in_pieces else base64.b64decode(printed["data"])
+
+    async def _read_stream(self, handle: str) -> bytes:
         pdf = bytearray()
         while True:
-            piece = await self._call("IO.read", handle=printed["stream"], size=_PDF_PIECE_BYTES)
+            piece = await self._call("IO.read", handle=handle, size=_PDF_PIECE_BYTES)
             pdf += base64.b64decode(piece["data"]) if piece.get("base64Encoded") else piece["data"].encode()
             if len(pdf) > MOST_PDF_BYTES:
                 raise pdf_too_large()
             if piece["eof"]:
-                self.browser.send("IO.close", self._session, handle=printed["stream"])
+                self.browser.send("IO.close", self._session, handle=handle)
                 return bytes(pdf)
 
     async def _evaluate(self, expression: str) -> Any:
