@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 import httpx
-from asn1crypto import tsp, x509  # type: ignore[import-untyped]
+from asn1crypto import cms, tsp, x509  # type: ignore[import-untyped]
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
@@ -76,6 +76,13 @@ class TimestampServer(TimeStamper):
         self._url = url
         self._client = httpx.Client(timeout=_TIMESTAMP_SECONDS)
 
+    async def async_timestamp(self, message_digest: bytes, md_algorithm: str) -> cms.ContentInfo:
+        try:
+            return await super().async_timestamp(message_digest, md_algorithm)
+        except (ValueError, TypeError, AttributeError):
+            # The answer is parsed as it is read, so a wrong one can fail anywhere.
+            raise TimestampRequestError("its answer is not the timestamp that was asked for") from None
+
     async def async_request_tsa_response(self, req: tsp.TimeStampReq) -> tsp.TimeStampResp:
         headers = {"Content-Type": "application/timestamp-query", "Connection": "close"}
         try:
@@ -84,12 +91,7 @@ class TimestampServer(TimeStamper):
             raise TimestampRequestError(f"it cannot be reached ({type(error).__name__})") from None
         if not response.is_success:
             raise TimestampRequestError(f"it answered with status {response.status_code}")
-        try:
-            answer = tsp.TimeStampResp.load(response.content)
-            answer.native  # noqa: B018 - this is what parses it.
-        except (ValueError, TypeError):
-            raise TimestampRequestError("its answer is not a timestamp") from None
-        return answer
+        return tsp.TimeStampResp.load(response.content)
 
 
 class _KeepingMetadata(IncrementalPdfFileWriter):

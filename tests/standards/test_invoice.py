@@ -1,0 +1,37 @@
+"""The `invoice` sample."""
+
+import io
+from importlib.metadata import distribution
+
+import pikepdf
+from lxml import etree
+
+from pressrun.reports.catalog import SAMPLES
+from tests.support import pdfs
+
+SCHEMA = "facturx/xsd_and_schematron/facturx-en16931/Factur-X_EN16931.xsd"
+FACTUR_X = "{urn:factur-x:pdfa:CrossIndustryDocument:invoice:1p0#}"
+
+
+async def test_the_invoice_says_the_same_to_people_and_programs(deployment):
+    status, pdf = await deployment.export("invoice", SAMPLES / "invoice" / "sample.json")
+
+    assert (status.pages, status.warnings) == (1, [])
+    with pikepdf.open(io.BytesIO(pdf)) as opened:
+        attached = opened.attachments["factur-x.xml"]
+        invoice = etree.fromstring(attached.get_file().read_bytes())
+        assert attached.relationship == "/Alternative"
+        xmp = opened.open_metadata()
+        declared = {key.removeprefix(FACTUR_X): xmp[key] for key in xmp if key.startswith(FACTUR_X)}
+    assert declared == {
+        "DocumentType": "INVOICE",
+        "DocumentFileName": "factur-x.xml",
+        "Version": "1.0",
+        "ConformanceLevel": "EN 16931",
+    }
+    etree.XMLSchema(file=str(distribution("factur-x").locate_file(SCHEMA))).assertValid(invoice)
+    assert invoice.findtext(".//{*}BuyerTradeParty/{*}Name") == "Quay & Lantern Books GmbH"
+    totals = invoice.find(".//{*}SpecifiedTradeSettlementHeaderMonetarySummation")
+    assert [total.text for total in totals] == ["9843.88", "9843.88", "878.18", "10722.06", "10722.06"]
+    text = " ".join(pdfs.page_texts(pdf, layout=True)[0].split())
+    assert "Net total €9,843.88" in text and "Total to pay €10,722.06" in text
