@@ -10,7 +10,7 @@ from typing import TypeVar, TypeVarTuple
 
 from pressrun.errors import Crashed, PressrunError
 from pressrun.processes.child import LENGTH, frame
-from pressrun.processes.tether import Tethered
+from pressrun.processes.tether import Tethered, check_temporary_folder
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
@@ -40,6 +40,7 @@ class _Child:
         except (asyncio.IncompleteReadError, ConnectionError):
             if await self._ended_by(signal.SIGPROF):
                 raise TimeoutError from None
+            check_temporary_folder()
             cause = self.process.last_output().rpartition("\n")[2] or "perhaps it ran out of memory"
             raise Crashed(f"a child process died: {cause}") from None
         return result, error
