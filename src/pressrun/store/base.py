@@ -1,6 +1,6 @@
 """What Pressrun needs of a store."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
 
@@ -11,7 +11,7 @@ PARTIAL = ".partial-"
 """Starts the name of a file that is still being written, and so no part of a key."""
 
 
-class Store(Protocol):
+class Store(Hashable, Protocol):
     """Keeps objects under keys, which are paths with `/` between their parts. Blocking and thread-safe.
 
     A reader sees all of an object or none of it. Every fault is raised as `Unavailable`.

@@ -79,7 +79,7 @@ class Ledger:
             return self._read(keys.record(export_id, attempt), Record)
         except Damaged as damage:
             manifest = self.manifest(export_id, attempt)
-            return manifest and record_stand_in(manifest, str(damage))
+            return record_stand_in(manifest, str(damage)) if manifest else None
 
     def tombstone(self, export_id: str) -> Tombstone | None:
         try:
