@@ -62,6 +62,8 @@ REACHING = [
     "<svg height='9'><rect id='COLOUR' width='9' height='9'/><use href='#red' x='20'/></svg>",
     "<svg height='9'><use href='COLOUR.svg#s'/></svg><b>WORD</b>",
     "<svg height='9' color='COLOUR'><use href='red.svg#s'/></svg>",
+    "<style>svg > :last-child { opacity: .5 } * { counter-increment: n } b::after { content: counter(n) }"
+    "</style><svg height='9'><use href='red.svg#s'/></svg><b>WORD</b>",
     "<svg height='1'><style>em { color: COLOUR }</style></svg><em>WORD</em>",
     "<style>@font-face { font-family: f; src: local('Liberation Mono'); size-adjust: 1SIZE0% }</style>"
     "<span style='font-family: f'>WORD</span>",
@@ -79,6 +81,7 @@ REACHING = [
 
 
 def sheets_of(pages, locales=None, files=FILES):
+    files = files | {"report.toml": '[[section]]\ntitle = "Only"\ntemplate = "a.html"', "a.html": ""}
     assets = Assets(Snapshot({name: text.encode() for name, text in files.items()}), {}, bytes)
     fragments = [
         OverlayFragment(number, (240, 180), locales[number] if locales else "en-US", html)
@@ -157,8 +160,8 @@ def test_ordinary_overlays_share_one_sheet():
 
     assert stylesheets
     assert not any(selector_reach(path.read_text()).sees_other_pages for path in stylesheets)
-    [(_, covered)] = sheets_of(pages, files=FILES | {"a.css": "tr:nth-child(odd), h1 + p { color: red }"})
-    assert covered == [0, 1, 2]
+    [(sheet, covered)] = sheets_of(pages, files=FILES | {"a.css": "tr:nth-child(odd), h1 + p { color: red }"})
+    assert (covered, sheet.warnings) == ([0, 1, 2], [])
 
 
 def test_which_selectors_see_other_pages():

@@ -161,3 +161,7 @@ def test_entities_and_line_breaks_in_a_long_paragraph():
     html = markdown(f"{'a! ' * 999} \n&copy; &#65;&#x42; &notit; R&D \\&lt; &lt;b&gt;")
 
     assert html.endswith("a!<br>\n© AB &amp;notit; R&amp;D &amp;lt; &lt;b&gt;</p>\n</div>")
+
+
+def test_a_very_long_run_of_text_is_unchanged():
+    assert LexborHTMLParser(rich_text("R&amp;D £1 " * 9000)).body.text() == "R&D £1 " * 9000

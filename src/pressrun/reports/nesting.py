@@ -1,4 +1,4 @@
-"""Divides HTML that nests very deeply, because parsers take time by the square of the depth.
+"""Divides HTML that nests very deeply, or is otherwise of a shape that takes a parser quadratic time.
 
 The depth is only estimated. Nothing else rests on it: each piece is still parsed and cleaned in full.
 """
@@ -14,6 +14,8 @@ _MARKUP = re.compile(
       | <(?P<end>/?)(?P<name>[a-z][^\s/>]*+)(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))*+>?""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE | re.ASCII,
 )
+_MARKUP_OR_TEXT = re.compile(rf"{_MARKUP.pattern} | (?P<text>[^<]+)", _MARKUP.flags)
+_RUN_OF_TEXT = re.compile(r".{1,20000}[^&\x80-\xbf]*", re.DOTALL)
 _MANY_ATTRIBUTES = re.compile(
     r"""</?[^\s/>]++(?:[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+){200}""",
     re.ASCII,
@@ -32,7 +34,7 @@ _ENDED_BY_THE_NEXT = {"p", "li", "dt", "dd", "tr", "th", "td", "option"}
 
 def shallow_pieces(html: str) -> Iterator[str]:
     """The HTML in order. Anything that an editor would write is one piece."""
-    html = _MARKUP.sub(_without_excess_attributes, html)
+    html = _MARKUP_OR_TEXT.sub(_bounded, html)
     opened: list[str] = []
     start = position = 0
     while tag := _MARKUP.search(html, position):
@@ -53,10 +55,13 @@ def shallow_pieces(html: str) -> Iterator[str]:
     yield html[start:]
 
 
-def _without_excess_attributes(tag: re.Match[str]) -> str:
-    """A parser compares each attribute of a tag with all the others."""
-    usual = _MANY_ATTRIBUTES.match(tag[0]) if tag["name"] else None
-    return f"{usual[0]}>" if usual else tag[0]
+def _bounded(found: re.Match[str]) -> str:
+    if found["text"]:
+        # The cleaner searches the rest of a run of text at each character that it may have to escape.
+        return "<span></span>".join(_RUN_OF_TEXT.findall(found[0]))
+    # A parser compares each attribute of a tag with all the others.
+    usual = _MANY_ATTRIBUTES.match(found[0]) if found["name"] else None
+    return f"{usual[0]}>" if usual else found[0]
 
 
 def _close(opened: list[str], name: str) -> None:

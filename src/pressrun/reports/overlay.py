@@ -47,6 +47,7 @@ html, body {{ display: block !important; page: auto !important; margin: 0 !impor
   transform: none !important; translate: none !important; rotate: none !important; scale: none !important;
   outline: 0 !important; box-shadow: none !important; clip-path: none !important; mask: none !important; }}
 html::before, html::after, body::before, body::after {{ content: none !important; }}
+defs, defs * {{ counter-increment: none !important; counter-set: none !important; }}
 pressrun-page {{ all: unset !important; display: block !important; position: relative !important;
   width: {width}pt !important; height: calc({height}pt - 1px) !important; contain: strict !important;
   break-before: page !important; }}
@@ -72,7 +73,7 @@ def sheets(
 ) -> Iterator[tuple[PreparedPage, list[int]]]:
     """Documents to print, each with the pages that its own pages go over."""
     boxes = [box for box in map(_Box, fragments) if box.content.strip()]
-    for alike in _grouped(boxes, _Box.setting):
+    for alike in _grouped(boxes, lambda box: box.setting):
         for members in _able_to_share(alike, prepare):
             yield _sheet(members, prepare), [box.fragment.page for box in members]
 
@@ -81,51 +82,52 @@ class _Box:
     """One page of a sheet, with its styles taken out and its open tags closed."""
 
     def __init__(self, fragment: OverlayFragment) -> None:
-        self.fragment = fragment
-        self._tree = LexborHTMLParser(f"<!DOCTYPE html><body>{fragment.html}")
-        self.styles = ""
+        # The tree is not kept, since holding hundreds costs more than parsing again.
+        tree = _parsed(fragment.html)
         if "<!--" in fragment.html:
-            _remove_comments(self._tree)
-        for node in self._tree.css("link, style"):
-            self.styles += _for_the_head(node)
+            _remove_comments(tree)
+        styles = ""
+        for node in tree.css("link, style"):
+            styles += _for_the_head(node)
             node.decompose()
-        self.content = (self._tree.body and self._tree.body.inner_html) or ""
+        files = frozenset(_href(use).partition("#")[0] for use in _file_uses(tree))
+        # Only some pages of a sheet get a file's copy, in a <defs> at the end of the <svg>. Neither
+        # `:last-child` nor a counter may tell which.
+        for svg in tree.css("svg:not(svg svg):has(use)") if files else ():
+            svg.insert_child(tree.create_node("defs"))
+        self.fragment = fragment
+        self.styles = styles
+        self.content = (tree.body and tree.body.inner_html) or ""
         self.html = f'<pressrun-page lang="{fragment.locale}">{self.content}</pressrun-page>'
-        self._has_svg = "<svg" in self.content
-
-    def setting(self) -> Hashable:
-        """What applies to a whole sheet. An SVG file that is used brings its own styles."""
-        files = {_href(use).partition("#")[0] for use in self._file_uses()}
-        return self.fragment.size, self.fragment.locale, self.styles, frozenset(files)
+        # What applies to a whole sheet. An SVG file that is used brings its own styles and fonts.
+        self.setting = fragment.size, fragment.locale, styles, files
 
     def keeps_to_itself(self) -> bool:
-        if self._tree.css_first(_NEVER_SHARED) is not None:
-            return False
         # Some markup, such as <plaintext>, stays open although every tag has its end.
-        followed = LexborHTMLParser(f"<!DOCTYPE html><body>{self.html}<wbr>")
-        return followed.css_first("body > pressrun-page:first-child + wbr") is not None
+        followed = _parsed(f"{self.html}<wbr>")
+        is_closed = followed.css_first("body > pressrun-page:first-child + wbr") is not None
+        return is_closed and followed.css_first(_NEVER_SHARED) is None
 
     def link_targets(self) -> set[str]:
-        hrefs = [_href(link) for link in self._tree.css("a")] if "#" in self.content else []
+        hrefs = map(_href, _parsed(self.content).css("a") if "<a " in self.content else ())
         return {name for href in hrefs if href.startswith("#") for name in (href[1:], unquote(href[1:]))}
 
     def anchors(self) -> set[str | None]:
-        return {node.attrs.get(name) for node in self._tree.css("[id], a[name]") for name in ("id", "name")}
+        nodes = _parsed(self.content).css("[id], a[name]")
+        return {node.attrs.get(name) for node in nodes for name in ("id", "name")}
 
     def definitions(self, selectable: frozenset[str]) -> Hashable:
         """All that shapes what `href="#…"` and `url(#…)` can draw. Every page of a sheet gets the first's."""
-        ids = {node.id for node in self._tree.css("svg[id], svg [id]")} if self._has_svg else set()
-        defining = [node for node in self._tree.css("[id]") if node.id in ids] if ids else []
-        defining += self._file_uses()
+        if "<svg" not in self.content:
+            return None
+        tree = _parsed(self.content)
+        ids = {node.id for node in tree.css("svg[id], svg [id]")}
+        defining = [node for node in tree.css("[id]") if node.id in ids] + _file_uses(tree)
         if not defining:
             return None
         # They inherit from their ancestors, and a selector may style them by any other element.
         inherited = tuple((node.html, *_ancestry(node)) for node in defining)
-        return inherited, tuple(_as_selectors_see(node, selectable) for node in self._tree.css("body *"))
-
-    def _file_uses(self) -> list[LexborNode]:
-        uses = self._tree.css("use") if self._has_svg else []
-        return [use for use in uses if not _href(use).startswith("#")]
+        return inherited, tuple(_as_selectors_see(node, selectable) for node in tree.css("body *"))
 
 
 def _able_to_share(boxes: list[_Box], prepare: Prepare) -> list[list[_Box]]:
@@ -170,6 +172,14 @@ def _grouped(boxes: list[_Box], key: Callable[[_Box], Hashable]) -> list[list[_B
     for box in boxes:
         groups[key(box)].append(box)
     return list(groups.values())
+
+
+def _parsed(html: str) -> LexborHTMLParser:
+    return LexborHTMLParser(f"<!DOCTYPE html><body>{html}")
+
+
+def _file_uses(tree: LexborHTMLParser) -> list[LexborNode]:
+    return [use for use in tree.tags("use") if not _href(use).startswith("#")]
 
 
 def _remove_comments(tree: LexborHTMLParser) -> None:
