@@ -39,8 +39,8 @@ async def test_numbers_are_in_the_corner_of_every_kind_of_page(report, export):
     "css",
     [
         "@page { size: A3; background: pink; @top-left { content: 'Box' } } html { background: tan }",
-        "@page :first { size: A6; margin: 2cm; @top-left { content: 'Box' } } @page :left { margin: 1cm }",
-        "body { page: own; margin: 2cm; background: url(tile.png) } @page own { size: A6 landscape }",
+        "@page :first { size: 105mm 148mm; margin: 2cm; @top-left { content: 'Box' } } @page :left { margin: 1cm }",
+        "body { page: own; margin: 2cm; background: url(tile.png) } @page own { size: 148mm 105mm }",
     ],
 )
 async def test_a_linked_stylesheets_page_rules_do_not_reach_the_overlay(report, export, css):
@@ -53,7 +53,7 @@ async def test_a_linked_stylesheets_page_rules_do_not_reach_the_overlay(report, 
 
 
 async def test_duplex_starts_each_item_on_a_new_sheet(report, export):
-    html = f"{paper('A6')}{{% for _ in range(item) %}}{BREAK}Text{{% endfor %}}"
+    html = f"{paper('105mm 148mm')}{{% for _ in range(item) %}}{BREAK}Text{{% endfor %}}"
     folder = report(
         ("Cover", f"{paper('A5')}Cover"),
         ("N{{ index }}", html, 'each = "lengths"', 'start = "odd"'),

@@ -12,6 +12,8 @@ from typing import Any
 
 import tinycss2
 
+from pressrun.reports.css.rules import split_at_commas
+
 Tokens = list[Any]
 
 _AROUND_PAGES = ("html", "body", "pressrun-page")
@@ -64,7 +66,7 @@ def _judge(selectors: Tokens, parent_in_page: bool, passes_on: bool) -> tuple[bo
     Picking a page's box by its place does no harm, unless the rule `passes_on` something to the content.
     """
     sees_others, all_in_page = False, True
-    for selector in _split(selectors):
+    for selector in split_at_commas(selectors):
         in_page = parent_in_page and "&" not in tinycss2.serialize(selector)
         by_place = False
         for combinator, compound in _compounds(selector):
@@ -75,7 +77,7 @@ def _judge(selectors: Tokens, parent_in_page: bool, passes_on: bool) -> tuple[bo
             for name, arguments in _pseudos(compound):
                 inner = _selectors_in(arguments)
                 # `.a:is(body:has(.b) *)` looks upwards even from within a page.
-                if not in_page or any(len(list(_compounds(each))) > 1 for each in _split(inner)):
+                if not in_page or any(len(list(_compounds(each))) > 1 for each in split_at_commas(inner)):
                     sees_others |= _judge(inner, parent_in_page, passes_on=False)[0]
                 if not in_page:
                     by_place |= name.startswith(_BY_PLACE) or _judge(inner, parent_in_page, passes_on=True)[0]
@@ -104,16 +106,6 @@ def _selectors_in(arguments: Tokens) -> Tokens:
         if token.type == "ident" and token.lower_value == "of":
             return arguments[index + 1 :]
     return arguments
-
-
-def _split(selectors: Tokens) -> list[Tokens]:
-    parts: list[Tokens] = [[]]
-    for token in selectors:
-        if token == ",":
-            parts.append([])
-        else:
-            parts[-1].append(token)
-    return parts
 
 
 def _compounds(selector: Tokens) -> Iterator[tuple[str, Tokens]]:
