@@ -39,7 +39,8 @@ async def test_numbers_are_in_the_corner_of_every_kind_of_page(report, export):
     "css",
     [
         "@page { size: A3; background: pink; @top-left { content: 'Box' } } html { background: tan }",
-        "@page :first { size: 105mm 148mm; margin: 2cm; @top-left { content: 'Box' } } @page :left { margin: 1cm }",
+        "@page :first { size: 105mm 148mm; margin: 2cm; @top-left { content: 'Box' } }"
+        " @page :left { margin: 1cm }",
         "body { page: own; margin: 2cm; background: url(tile.png) } @page own { size: 148mm 105mm }",
     ],
 )
