@@ -1,7 +1,7 @@
 """Reads one PDF: what the export needs to know of it, and what the merge needs of it."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -23,7 +23,7 @@ from pressrun.errors import Crashed, ReportError
 _UNREADABLE = (pikepdf.PdfError, RuntimeError, TypeError, ValueError, OverflowError)
 
 
-def examine(pdf: bytes) -> Examined:
+def examine(pdf: bytes, standards: Sequence[str] = ()) -> Examined:
     """Examines a section or an overlay that Chromium printed."""
     try:
         with _open(pdf, attempt_recovery=False) as opened:
@@ -39,12 +39,12 @@ def examine(pdf: bytes) -> Examined:
         raise Crashed(f"the engine returned a damaged PDF ({_cause(error)})") from error
 
 
-def examine_bound(pdf: bytes, name: str) -> Examined:
+def examine_bound(pdf: bytes, name: str, standards: Sequence[str] = ()) -> Examined:
     """Examines an existing PDF that is to be bound in. Errors call it `name`."""
     return _examine_existing(pdf, name, read_bound)
 
 
-def examine_stationery(pdf: bytes, name: str) -> Examined:
+def examine_stationery(pdf: bytes, name: str, standards: Sequence[str] = ()) -> Examined:
     """Examines an existing PDF that is to be drawn under sections. Errors call it `name`."""
     return _examine_existing(pdf, name, read_stationery)
 

@@ -1,6 +1,6 @@
 """What goes into a merge, and what comes out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
@@ -11,6 +11,10 @@ PAYLOAD_VERSION = 4
 # Chromium drops a link to an id that is not in the page, so such a link is printed as this prefix plus
 # the percent-encoded id, and the merge points it at its target.
 LINK_PREFIX = "https://link.pressrun.invalid/"
+
+ACCESSIBLE = "PDF/UA-1"
+# The least opacity that Chromium paints. What a tagged page draws with it is made wholly clear.
+UNSEEN_OPACITY = 0.002
 
 NumberingStyle = Literal["decimal", "roman", "ROMAN", "letters", "LETTERS"]
 _ROMAN = {
@@ -28,6 +32,10 @@ _ROMAN = {
     "iv": 4,
     "i": 1,
 }
+
+
+def archival_standard(standards: Sequence[str]) -> str | None:
+    return next((standard for standard in standards if standard.startswith("PDF/A")), None)
 
 
 def place_id(part: int, heading: int | None = None) -> str:
@@ -128,6 +136,10 @@ class Metadata:
     language: str
     producer: str
     created: datetime
+    author: str | None = None
+    subject: str | None = None
+    # Every payload must have been examined for these.
+    standards: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -152,6 +152,8 @@ class Payload(msgspec.Struct, array_like=True):
     layers: dict[str, SlottedSyntax] = {}
     form: Form = msgspec.field(default_factory=Form)
     is_bound: bool = False
+    # Those that it was examined for, and meets.
+    standards: list[str] = []
 
 
 encode = msgspec.msgpack.Encoder().encode
