@@ -46,6 +46,10 @@ def broken_rules(pdfs: Iterable[Pdf], *, password: str = "") -> list[dict[str, l
 
     A file that claims nothing is judged as PDF/A-1b. Starting veraPDF takes seconds, so give it many files.
     """
+    pdfs = list(pdfs)
+    if password and len(pdfs) > 1:
+        # It ignores a password where it has several files.
+        return [broken_rules([pdf], password=password)[0] for pdf in pdfs]
     program = VERAPDF.find() or shutil.which("verapdf")
     assert program, "veraPDF is missing: run `python -m tests.support.install`"
     environment = {**os.environ, "JAVA_OPTS": _JAVA_OPTIONS}

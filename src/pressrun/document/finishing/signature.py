@@ -11,6 +11,7 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
 from cryptography.hazmat.primitives.serialization import pkcs12
+from pyhanko.pdf_utils.generic import NameObject
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.sign import PdfSignatureMetadata, PdfSigner, Signer, fields
 from pyhanko.sign.timestamps import TimeStamper, TimestampRequestError
@@ -125,9 +126,18 @@ def sign(path: Path, key: SigningKey, timestamp_url: str | None, password: str |
         writer = _KeepingMetadata(file)
         if password is not None:
             writer.encrypt(password.encode())  # type: ignore[no-untyped-call]
+        _order_tabs(writer)
         signer = PdfSigner(metadata, key, timestamper=timestamps, new_field_spec=field)
         try:
             # Left to find the size itself, pyHanko signs twice.
             signer.sign_pdf(writer, in_place=True, bytes_reserved=None if timestamps else key.room_needed)
         except TimestampRequestError as error:
             raise Unavailable(f"the timestamp server (PRESSRUN_TIMESTAMP_URL): {error}") from None
+
+
+def _order_tabs(writer: IncrementalPdfFileWriter) -> None:
+    """The signature is an annotation on the first page, for which PDF/UA then wants a tab order."""
+    if "/StructTreeRoot" in writer.root:
+        page, _ = writer.find_page_for_modification(0)  # type: ignore[no-untyped-call]
+        page.get_object()["/Tabs"] = NameObject("/S")
+        writer.mark_update(page)
