@@ -8,7 +8,7 @@ from asn1crypto import cms
 from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from pressrun.errors import InvalidInput, SetupError
+from pressrun.errors import InvalidInput, ReportError, SetupError
 from pressrun.limits import Signing
 from pressrun.pipeline.signers import check_signers, sign_as
 from tests.standards.keys import KEY_PASSWORD, key_file, serving_timestamps
@@ -44,6 +44,14 @@ async def signing(temporal_address, tmp_path_factory, signers, timestamps):
 
 def signed_by(name):
     return [judges.Signature(name, "ETSI.CAdES.detached", valid=True, covers_whole_file=True)]
+
+
+def one_page(folder, **form):
+    with pikepdf.new() as pdf:
+        pdf.add_blank_page()
+        pdf.Root.AcroForm = pikepdf.Dictionary(Fields=[], **form)
+        pdf.save(folder / "page.pdf")
+    return folder / "page.pdf"
 
 
 def has_timestamp(pdf):
@@ -91,15 +99,19 @@ async def test_an_export_outlasts_its_timestamp_server(signing, timestamps, tmp_
 
 
 def test_a_timestamp_is_optional(signers, tmp_path):
-    path = tmp_path / "page.pdf"
-    with pikepdf.new() as pdf:
-        pdf.add_blank_page()
-        pdf.save(path)
+    path = one_page(tmp_path)
 
     sign_as("bank", Signing(tuple(signers.items()), KEY_PASSWORD), path, None)
 
     assert judges.signatures(path) == signed_by("Example Bank")
     assert not has_timestamp(path.read_bytes())
+
+
+def test_signing_never_blanks_a_form(signers, tmp_path):
+    path = one_page(tmp_path, NeedAppearances=True)
+
+    with pytest.raises(ReportError, match="a bound-in form leaves its values for the viewer to draw"):
+        sign_as("bank", Signing(tuple(signers.items()), KEY_PASSWORD), path, None)
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from pyhanko.sign.timestamps import TimeStamper, TimestampRequestError
 from pyhanko_certvalidator.registry import SimpleCertificateStore
 from pyhanko_certvalidator.util import get_pyca_cryptography_hash
 
-from pressrun.errors import InvalidInput, Unavailable
+from pressrun.errors import InvalidInput, ReportError, Unavailable
 
 _TIMESTAMP_SECONDS = 20
 _BYTES_BESIDE_CERTIFICATES = 3072
@@ -126,6 +126,7 @@ def sign(path: Path, key: SigningKey, timestamp_url: str | None, password: str |
         writer = _KeepingMetadata(file)
         if password is not None:
             writer.encrypt(password.encode())  # type: ignore[no-untyped-call]
+        _refuse_undrawn_fields(writer)
         _order_tabs(writer)
         signer = PdfSigner(metadata, key, timestamper=timestamps, new_field_spec=field)
         try:
@@ -133,6 +134,15 @@ def sign(path: Path, key: SigningKey, timestamp_url: str | None, password: str |
             signer.sign_pdf(writer, in_place=True, bytes_reserved=None if timestamps else key.room_needed)
         except TimestampRequestError as error:
             raise Unavailable(f"the timestamp server (PRESSRUN_TIMESTAMP_URL): {error}") from None
+
+
+def _refuse_undrawn_fields(writer: IncrementalPdfFileWriter) -> None:
+    """Signing withdraws a form's request that viewers draw its fields, whose values would then not show."""
+    if "/AcroForm" in writer.root and "/NeedAppearances" in writer.root["/AcroForm"]:
+        raise ReportError(
+            "sign: a bound-in form leaves its values for the viewer to draw, which a signed PDF cannot do; "
+            "save the form again from a PDF viewer, or flatten it"
+        )
 
 
 def _order_tabs(writer: IncrementalPdfFileWriter) -> None:
