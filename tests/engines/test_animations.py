@@ -46,6 +46,11 @@ BY_SCRIPT = {
         "<p>1000",
     ),
     "canvas": (CANVAS + COUNT + FRAMES, f"{CANVAS} draw(1)</script>"),
+    "in a web component": (
+        """<div id=host></div><script>host.attachShadow({ mode: 'closed' }).innerHTML =
+        '<style>@keyframes show { from { opacity: 0 } }</style><p style="animation: show 60s">A'</script>""",
+        "<p>A",
+    ),
     "web animations in a chain": (
         f"""{TEXT} total.animate({{ opacity: [1, 0] }}, 60000).finished.then(() => {{
           draw(1); total.animate({{ color: 'red' }}, {{ duration: 60000, fill: 'forwards' }}) }})</script>""",
@@ -79,8 +84,9 @@ async def test_an_animation_on_a_page_with_scripts_prints_its_end(engine, page_o
         (f"{CLOCK}</script>", True),
         (SPINNER, False),
         (BOX.format("width=1><animate attributeName=width to=90 dur=1s repeatCount=indefinite />"), False),
+        (BOX.format("width=1><animate id=a attributeName=width to=90 dur=1s begin='0s;a.end' />"), False),
     ],
-    ids=["script", "css", "svg"],
+    ids=["script", "css", "svg", "svg in a circle"],
 )
 async def test_a_page_that_never_settles_has_a_warning(any_engine, page_of, monkeypatch, html, scripts):
     monkeypatch.setattr("pressrun.engines.page_scripts.REST_SECONDS", 0.2)

@@ -1,6 +1,7 @@
 """However a page reaches the browser, it prints as it would from its folder on a new tab."""
 
 import base64
+from dataclasses import replace
 
 import pytest
 from playwright.async_api import async_playwright
@@ -176,6 +177,13 @@ async def test_nothing_carries_over_from_the_page_before(chromium, page_of, plai
 @pytest.mark.parametrize("name", ["styled", "quirks", "only in print"])
 async def test_a_page_that_may_run_scripts(engine, page_of, plain_prints, name):
     pdfs.assert_same_pixels(await pixels(engine, page_of(*PAGES[name], scripts=True)), plain_prints[name])
+
+
+async def test_a_page_is_tagged_only_if_it_asks(any_engine, page_of):
+    for tagged in (True, False):
+        printout = await any_engine.print(replace(page_of("<h1>Figures</h1>"), tagged=tagged), "test")
+
+        assert (b"/StructTreeRoot" in printout.pdf) == tagged
 
 
 @pytest.mark.parametrize("name", ["styled", "svg", "only in print"])

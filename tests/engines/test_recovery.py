@@ -4,6 +4,7 @@ import asyncio
 import errno
 import os
 import re
+import sys
 import tempfile
 from contextlib import suppress
 
@@ -206,13 +207,17 @@ async def test_the_sandboxs_failure_is_found_before_a_long_trace(tmp_path, monke
     await engine.close()
 
 
-async def test_a_long_tmpdir_is_named_when_the_browser_does_not_start(tmp_path, monkeypatch):
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the socket is not below TMPDIR")
+async def test_a_long_tmpdir_leaves_room_for_the_full_browsers_socket(tmp_path, monkeypatch):
     (long := tmp_path / ("t" * 140)).mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(long))
-    engine = engine_with_script(tmp_path, "echo 'FATAL: Socket path too long'; seq 1000; exit 1")
+    bind = "import os, socket; socket.socket(socket.AF_UNIX).bind(os.environ['TMPDIR'] + '/' + 's' * 45)"
+    engine = engine_with_script(
+        tmp_path, f"""'{sys.executable}' -c "{bind}" && exec '{find_chromium()}' "$@" """
+    )
 
-    with pytest.raises(Unavailable, match=r"Socket path too long \(TMPDIR, .*set a shorter one"):
-        await engine.version()
+    await assert_prints(engine)
+    await engine.close()
 
 
 async def test_an_unusable_tmpdir_is_named(own_chromium, tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ import itertools
 import logging
 import os
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,8 @@ _PING_SECONDS = 8
 # How many times that long a browser may go without answering while it still uses the processor.
 _BUSY_PATIENCE = 15
 _LOOKS_PER_PING = 4
-# The full browser makes a socket two folders below TMPDIR, and a socket's path holds about 100 bytes.
+# The full browser makes a socket below TMPDIR, and a socket's path holds only 107 bytes. A folder with
+# a longer path than this is given to it as a relative one.
 _LONGEST_SCRATCH = 55
 _TELLING_LINE = re.compile(r"^.*(?:FATAL|sandbox).*$", re.IGNORECASE | re.MULTILINE)
 _FLAGS = [
@@ -85,25 +87,20 @@ class Browser:
             if sandbox is None and not is_root and "sandbox" in output.lower():
                 log.warning("Chromium runs without its sandbox, which this system does not allow")
                 return await cls.launch(executable, sandbox=False)
-            cause = browser._why_not_started(output)
+            cause = " ".join(_TELLING_LINE.findall(output))[:600] or output[-600:] or "it gave no answer"
             raise Unavailable(
                 f"Chromium at {executable} (PRESSRUN_CHROMIUM) did not start: {cause}"
             ) from None
         return browser
 
-    def _why_not_started(self, output: str) -> str:
-        cause = " ".join(_TELLING_LINE.findall(output))[:600] or output[-600:] or "it gave no answer"
-        if len(bytes(self._process.scratch)) > _LONGEST_SCRATCH:
-            cause += (
-                f" (TMPDIR, {self._process.scratch.parent}, may be too long a path for it: set a shorter one)"
-            )
-        return cause
-
     async def _start(self, executable: Path, sandbox: bool) -> None:
         flags = [*_FLAGS, f"--user-data-dir={self._process.scratch / 'profile'}"]
         # Chromium reads commands from descriptor 3 and answers on 4.
-        redirect = ["/bin/sh", "-c", 'exec "$@" 3<&0 4<&0 </dev/null', "pressrun-chromium"]
-        command = [*redirect, str(executable), *flags, *([] if sandbox else ["--no-sandbox"])]
+        launch = 'exec "$@" 3<&0 4<&0 </dev/null'
+        if sys.platform == "linux" and len(bytes(self._process.scratch)) > _LONGEST_SCRATCH:
+            launch = f'cd "$TMPDIR" && export TMPDIR=. && {launch}'
+        redirect = ["/bin/sh", "-c", launch, "pressrun-chromium"]
+        command = [*redirect, str(executable.absolute()), *flags, *([] if sandbox else ["--no-sandbox"])]
         reader, self._writer = await self._process.start_connected(command)
         self._tasks = [asyncio.create_task(self._read(reader))]
         async with asyncio.timeout(_START_SECONDS):

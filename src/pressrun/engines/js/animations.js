@@ -1,5 +1,5 @@
 const SVG_ANIMATIONS = "animate, animateMotion, animateTransform, set";
-const SVG_END_SECONDS = 24 * 3600;
+const SVG_END_SECONDS = 3600;
 // In milliseconds. Work that goes on for this long and changes nothing is only polling.
 const QUIET = 3000;
 // A timer this long is for a reader who keeps the page open, such as one that logs them out.
@@ -7,9 +7,13 @@ const NEVER = 60_000;
 // Not a round number, so that it does not keep step with something that blinks.
 const BETWEEN_LOOKS = 370;
 
+const trees = () => [document, ...(scripts?.shadowRoots ?? [])];
+const inAnyTree = (selector) => trees().flatMap((tree) => [...call(tree, "querySelectorAll", selector)]);
+
 // Moves each CSS, SVG and Web Animations animation to its end. Says whether there was one, and an endless one.
 function finishAnimations() {
-  const running = call(document, "getAnimations").filter(
+  const animations = trees().flatMap((tree) => call(tree, "getAnimations"));
+  const running = animations.filter(
     (animation) =>
       animation.playState === "running" && animation.playbackRate && animation.timeline instanceof DocumentTimeline,
   );
@@ -23,19 +27,27 @@ function finishAnimations() {
     }
   }
 
-  const inSvg = all(SVG_ANIMATIONS).filter((element) => element.ownerSVGElement?.animationsPaused() === false);
-  for (const element of inSvg) {
-    endless ||= ["repeatCount", "repeatDur"].some((name) => element.getAttribute(name) === "indefinite");
-    for (let svg = element.ownerSVGElement; svg; svg = svg.ownerSVGElement) {
-      svg.pauseAnimations();
-      svg.setCurrentTime(SVG_END_SECONDS);
-    }
+  const inSvg = inAnyTree(SVG_ANIMATIONS).filter((each) => each.ownerSVGElement?.animationsPaused() === false);
+  for (const svg of new Set(inSvg.map((each) => each.ownerSVGElement))) {
+    svg.pauseAnimations();
+    svg.setCurrentTime(SVG_END_SECONDS);
   }
-  return { any: running.length + inSvg.length > 0, endless };
+  return { any: running.length + inSvg.length > 0, endless: endless || inSvg.some(repeatsForEver) };
+}
+
+function repeatsForEver(element) {
+  if (["repeatCount", "repeatDur"].some((name) => element.getAttribute(name) === "indefinite")) return true;
+  try {
+    // Animations may also start each other in a circle.
+    return element.getStartTime() > SVG_END_SECONDS / 2;
+  } catch {
+    // It has no run to come.
+    return false;
+  }
 }
 
 function appearance() {
-  const drawings = all("canvas").map((canvas) => {
+  const drawings = inAnyTree("canvas").map((canvas) => {
     try {
       return canvas.toDataURL();
     } catch {
@@ -43,11 +55,13 @@ function appearance() {
       return performance.now();
     }
   });
-  return get(document, "documentElement").outerHTML + drawings.join();
+  const markup = trees().map((tree) => (tree === document ? get(tree, "documentElement").outerHTML : tree.innerHTML));
+  return [...markup, ...drawings].join();
 }
 
 // Waits until the page's scripts have nothing left to do, or `isOver()`. Says whether the page came to rest.
-async function scriptsToRest({ pending, frame }, deadline, isOver) {
+async function scriptsToRest(deadline, isOver) {
+  const { pending, frame } = scripts;
   let [seen, looked, changed] = ["", performance.now(), performance.now()];
   let [calmFrames, endless] = [0, false];
   // More than one, because observers and the events of an ended animation start work a frame later.

@@ -1,3 +1,6 @@
+// What watch_scripts.js has seen, on a page whose scripts run.
+const scripts = window[Symbol.for("pressrun.scripts")];
+
 // A form or image named `open` hides `document.open`, and a field named `id` hides its form's `id`.
 // These reach the DOM's own members whatever the page has named.
 const get = (node, name) => Reflect.get(Object.getPrototypeOf(node), name, node);

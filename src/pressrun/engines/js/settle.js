@@ -1,4 +1,3 @@
-const scripts = window[Symbol.for("pressrun.scripts")];
 // `id="pressrunReady"` also gives the window that name, but not as its own.
 const saysWhenReady = () => Boolean(scripts) && Object.hasOwn(window, "pressrunReady");
 
@@ -38,7 +37,7 @@ async function waitForScripts(restSeconds) {
     // Scripts often wait for these before they draw.
     await loadFonts();
     scripts.deadline ??= performance.now() + restSeconds * 1000;
-    const rested = await scriptsToRest(scripts, scripts.deadline, () => saysWhenReady() || problems.length);
+    const rested = await scriptsToRest(scripts.deadline, () => saysWhenReady() || problems.length);
     scripts.restless ||= !rested;
   }
   if (!saysWhenReady()) {

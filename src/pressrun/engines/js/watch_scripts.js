@@ -3,10 +3,12 @@
   const problems = [];
   // Each timer, frame and request that is still to come: its delay, and whether its callback has run before.
   const pending = new Map();
+  const shadowRoots = [];
   const { setTimeout, requestAnimationFrame, fetch } = window;
   window[Symbol.for("pressrun.scripts")] = {
     problems,
     pending,
+    shadowRoots,
     pause: (delay) => new Promise((resume) => setTimeout(resume, delay)),
     // A tab that is not shown may draw no frames.
     frame: () => new Promise((resume) => (requestAnimationFrame(resume), setTimeout(resume, 100))),
@@ -53,6 +55,12 @@
   XMLHttpRequest.prototype.send = function (...values) {
     this.addEventListener("loadend", request());
     send.apply(this, values);
+  };
+
+  const { attachShadow } = Element.prototype;
+  Element.prototype.attachShadow = function (options) {
+    shadowRoots.push(attachShadow.call(this, options));
+    return shadowRoots.at(-1);
   };
 
   // On Gotenberg a dialog would hang the print, a new window would escape the page's policy, and every page
