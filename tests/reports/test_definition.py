@@ -32,6 +32,12 @@ INVOICED = f'{ATTACHED}factur_x = "EN 16931"\n'
         (f"{SECTION}outline = 4", "report.toml: section 1, outline: Expected `int` <= 3"),
         (f'{SECTION}scripts = "yes"', "report.toml: section 1, scripts: Expected `bool`, got `str`"),
         (f'{SECTION}start = "even"', 'report.toml: section 1, start: must be "any" or "odd"'),
+        (f'{SECTION}numbering = "roman"', 'section 1, numbering: must be a table, such as { style = "roman"'),
+        (f'{SECTION}numbering.style = "Roman"', 'numbering.style: must be "decimal", "roman", "ROMAN", '),
+        (f"{SECTION}numbering.start = 0", "section 1, numbering.start: Expected `int` >= 1"),
+        (f'{SECTION}numbering.prefx = "A"', "numbering: unknown key `prefx` (did you mean `prefix`?)"),
+        (f'{SECTION}stationery = "gone.pdf"', "section 1, stationery: there is no file gone.pdf"),
+        (f'base = "../brand"\n{SECTION}', "report.toml: base: give only the name of a folder beside"),
         (SECTION.replace("page", "gone"), "report.toml: section 1, template: there is no file gone.html"),
         (f'overlay = "gone.html"\n{SECTION}', "report.toml: overlay: there is no file gone.html"),
         (

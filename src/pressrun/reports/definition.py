@@ -8,6 +8,7 @@ from typing import Annotated, Literal, get_args
 
 import msgspec
 
+from pressrun.document.parts import NumberingStyle
 from pressrun.errors import InvalidInput
 from pressrun.reports.tables.spec import TableSpec
 
@@ -19,17 +20,36 @@ InvoiceProfile = Literal["MINIMUM", "BASIC WL", "BASIC", "EN 16931", "EXTENDED",
 
 _CHOICES = {
     "start": ("any", "odd"),
+    "numbering.style": get_args(NumberingStyle),
     "standards": get_args(Standard),
     "relationship": get_args(Relationship),
     "factur_x": get_args(InvoiceProfile),
 }
+# Roman numerals and letters grow by a character for each thousand or each alphabet.
+_HIGHEST_SPELLED_START = 9999
 
 
 class ChartRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One of a section's `charts`."""
 
     spec: str
-    data: str
+    data: str | None = None
+    each: str | None = None
+    datasets: dict[str, str] = {}
+    currency: str | None = None
+    alt: str | None = None
+
+
+class NumberingRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A section's `numbering`, which begins a run of page labels."""
+
+    style: NumberingStyle = "decimal"
+    start: Annotated[int, msgspec.Meta(ge=1, le=999_999_999)] = 1
+    prefix: str = ""
+
+    def __post_init__(self) -> None:
+        if self.style != "decimal" and self.start > _HIGHEST_SPELLED_START:
+            raise ValueError(f'a `start` above {_HIGHEST_SPELLED_START} needs style = "decimal"')
 
 
 class SectionRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -42,7 +62,10 @@ class SectionRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     key: str | None = None
     when: str | None = None
     locale: str | None = None
+    timezone: str | None = None
     filename: str | None = None
+    numbering: NumberingRule | None = None
+    stationery: str | None = None
     start: Literal["any", "odd"] = "any"
     outline: Annotated[int, msgspec.Meta(ge=0, le=3)] = 3
     overlay: bool = True
@@ -94,7 +117,10 @@ class Definition(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     sections: Annotated[list[SectionRule], msgspec.Meta(min_length=1)] = msgspec.field(name="section")
     title: str | None = None
     filename: str | None = None
+    base: str | None = None
     locale: str | None = None
+    source_locale: str = "en"
+    timezone: str | None = None
     overlay: str | None = None
     schema: str | None = None
     table: TableSpec | None = None
@@ -107,6 +133,8 @@ class Definition(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     attachments: list[AttachmentRule] = msgspec.field(name="attachment", default_factory=list)
 
     def __post_init__(self) -> None:
+        if self.base is not None and not re.fullmatch(r"[^./\\:\0][^/\\:\0]*", self.base):
+            raise ValueError('base: give only the name of a folder beside this one, as in base = "brand"')
         archival = sorted({standard for standard in self.standards if standard.startswith("PDF/A")})
         if len(archival) > 1:
             raise ValueError("standards: a file is either PDF/A-2b or PDF/A-3b, which allows attachments")
@@ -140,11 +168,16 @@ class Definition(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         for number, rule in enumerate(self.sections):
             named.append((field_name(number, "template"), rule.template))
             named += [(field_name(number, f"charts.{name}.spec"), c.spec) for name, c in rule.charts.items()]
+            named.append((field_name(number, "stationery"), _fixed_path(rule.stationery)))
         for number, attachment in enumerate(self.attachments):
             named.append((f"{attachment_field(number)}, template", attachment.template))
-            if attachment.file and "{" not in attachment.file and not attachment.file.startswith("files/"):
-                named.append((f"{attachment_field(number)}, file", attachment.file))
+            named.append((f"{attachment_field(number)}, file", _fixed_path(attachment.file)))
         return [(field, path) for field, path in named if path is not None]
+
+
+def _fixed_path(source: str | None) -> str | None:
+    """The path, unless it depends on the data or on the files that come with an export."""
+    return source if source and "{" not in source and not source.startswith("files/") else None
 
 
 def field_name(rule: int, key: str) -> str:
@@ -178,6 +211,10 @@ def _in_toml_terms(message: str) -> str:
         fault = f"write [[{place}]], with double brackets"
     elif place == "standards" and fault.startswith("Expected `array`"):
         fault = 'must be a list, such as ["PDF/UA-1"]'
+    elif place.endswith("numbering") and fault.startswith("Expected `object"):
+        fault = 'must be a table, such as { style = "roman", start = 1 }'
+    elif place.endswith("datasets") and fault.startswith("Expected `object"):
+        fault = 'must be a table of expressions, such as { rates = "data.rates" }'
     elif choices := _CHOICES.get(place.rpartition(", ")[2]):
         fault = f"must be {_either(choices)}"
     fault = fault.replace("Object missing required field", "missing key").replace(" | null", "")
@@ -193,6 +230,8 @@ def _hint(key: str, place: str) -> str:
     if key in Definition.__struct_encode_fields__:
         return " (it belongs at the top of the file, above every [table], [[section]] and [[attachment]])"
     owners = {"": Definition, "section": SectionRule, "attachment": AttachmentRule}
-    owner = ChartRule if "charts" in place else owners.get(place.partition(" ")[0], TableSpec)
+    owner = owners.get(place.partition(" ")[0], TableSpec)
+    if owner is SectionRule:
+        owner = ChartRule if "charts" in place else NumberingRule if "numbering" in place else owner
     close = difflib.get_close_matches(key.lower(), owner.__struct_encode_fields__, n=1)
     return f" (did you mean `{close[0]}`?)" if close else ""
