@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, time, timedelta
+from decimal import Decimal
 from typing import NamedTuple
 
 _LISTED_RUNS = 10
@@ -30,7 +31,7 @@ class BrokenCell:
         return self.shown
 
 
-Cell = str | float | date | time | timedelta | FormattedNumber | BrokenCell
+Cell = str | float | Decimal | date | time | timedelta | FormattedNumber | BrokenCell
 # How messages show a file's text: `quoted` or `withheld`.
 Quote = Callable[[object], str]
 

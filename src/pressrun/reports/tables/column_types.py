@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from babel import Locale
+from babel import Locale, UnknownLocaleError
 
+from pressrun.errors import InvalidInput
 from pressrun.reports.tables.cells import BadValue, BrokenCell, Cell, as_text
 from pressrun.reports.tables.conventions import Convention, Readings, Value
 from pressrun.reports.tables.dates import DateReader
@@ -51,6 +52,13 @@ def cell_readers(spec: TableSpec, locale: Locale | None) -> dict[str, CellReader
     # Not the empty text: that is also how a formula with no saved result shows.
     empty = frozenset(map(_empty_key, spec.empty)) - {""}
     return {name: replace(by_type[kind], empty=empty) for name, kind in spec.columns.items()}
+
+
+def parse_locale(tag: str) -> Locale:
+    try:
+        return Locale.parse(tag.replace("-", "_"))
+    except (UnknownLocaleError, ValueError):
+        raise InvalidInput(f"The report's locale {tag!r} is unknown. Use a tag such as 'de-DE'.") from None
 
 
 def _empty_key(cell: Cell) -> str:

@@ -95,6 +95,10 @@ class NumberReader:
                 number = number or abs(number)
                 return {plain[1]: number} if plain[1] else number
             return self._read_spelled(cell.translate(_SPELLINGS).strip())
+        if isinstance(cell, Decimal):
+            if abs(cell.adjusted()) > _LONGEST_NUMBER:
+                raise BadValue(_NOT_A_NUMBER)
+            return cell
         if isinstance(cell, FormattedNumber):
             return exact_decimal(cell.value)
         if isinstance(cell, int | float):

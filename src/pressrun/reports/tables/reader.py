@@ -3,11 +3,11 @@
 from dataclasses import replace
 from pathlib import PurePath
 
-from babel import Locale, UnknownLocaleError
+from babel import Locale
 
 from pressrun.errors import InvalidInput
 from pressrun.reports.tables.cells import BadCell, Quote, Row, name_rows, quoted, withheld
-from pressrun.reports.tables.column_types import cell_readers
+from pressrun.reports.tables.column_types import cell_readers, parse_locale
 from pressrun.reports.tables.columns import read_columns
 from pressrun.reports.tables.conventions import Value
 from pressrun.reports.tables.delimited import read_delimited
@@ -31,7 +31,7 @@ def read_table(
 
     Raises InvalidInput for a fault of the whole file. Faults of single rows are the table's bad cells.
     """
-    locales = [_parse_locale(tag) for tag in (spec.locale, locale) if tag]
+    locales = [parse_locale(tag) for tag in (spec.locale, locale) if tag]
     readers = cell_readers(spec, next(iter(locales), None))
     grid = _read_grid(
         content, filename, spec, locales, quoted if secrets.isdisjoint(spec.columns) else withheld
@@ -69,13 +69,6 @@ def _read_grid(content: bytes, filename: str, spec: TableSpec, locales: list[Loc
     if content.startswith(_ZIP_SIGNATURE) or PurePath(filename).suffix.lower() == ".xlsx":
         return read_workbook(content, filename, spec, quote)
     return read_delimited(content, filename, spec, locales, quote)
-
-
-def _parse_locale(tag: str) -> Locale:
-    try:
-        return Locale.parse(tag.replace("-", "_"))
-    except (UnknownLocaleError, ValueError):
-        raise InvalidInput(f"The report's locale {tag!r} is unknown. Use a tag such as 'de-DE'.") from None
 
 
 def _without_value(cell: BadCell, spec: TableSpec) -> BadCell:

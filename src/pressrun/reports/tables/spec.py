@@ -1,7 +1,8 @@
-"""The `[table]` part of report.toml."""
+"""The `[table]` and `[tables.NAME]` parts of report.toml."""
 
 import unicodedata
 from collections import Counter
+from collections.abc import Mapping
 from typing import Literal
 
 import msgspec
@@ -41,6 +42,57 @@ class TableSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             _check_encoding(self.encoding)
         if self.header is not None:
             _check_header(self.header, self.columns)
+
+
+class NamedTableSpec(TableSpec, frozen=True, forbid_unknown_fields=True):
+    """One of several tables, and the table whose rows its own rows belong to."""
+
+    within: str | None = None
+    on: str | list[str] | None = None
+
+    def __post_init__(self) -> None:
+        if self.group_by is not None:
+            raise ValueError("only [table] takes group_by; put these rows `within` another table instead")
+        super().__post_init__()
+        if (self.within is None) != (not self.key_columns):
+            raise ValueError("`within` names the other table and `on` the column that both have: give both")
+
+    @property
+    def key_columns(self) -> list[str]:
+        return [self.on] if isinstance(self.on, str) else self.on or []
+
+
+def check_joins(tables: Mapping[str, NamedTableSpec]) -> None:
+    for name, spec in tables.items():
+        if not name.isidentifier():
+            raise ValueError(f"tables: {name!r} cannot be a table's name; use letters, digits and _")
+        if spec.within is None:
+            continue
+        if spec.within not in tables:
+            raise ValueError(
+                f"tables.{name}: within is {spec.within!r}, but the tables are {', '.join(tables)}"
+            )
+        outer = tables[spec.within].columns
+        if name in outer:
+            raise ValueError(f"tables.{name}: its rows would replace the column {name!r} of {spec.within}")
+        for column in spec.key_columns:
+            if column not in spec.columns or spec.columns[column] != outer.get(column):
+                raise ValueError(
+                    f"tables.{name}: on is {column!r}, so both {name} and {spec.within} need that among "
+                    "their columns, with the same type"
+                )
+    for name in tables:
+        lineage(name, tables)
+
+
+def lineage(name: str, tables: Mapping[str, NamedTableSpec]) -> list[str]:
+    """The tables that this one is within, from the outermost on, and then itself."""
+    names = [name]
+    while (outer := tables[names[0]].within) is not None:
+        if outer in names:
+            raise ValueError(f"tables.{outer}: `within` leads back to {outer} itself")
+        names.insert(0, outer)
+    return names
 
 
 def name_key(name: str) -> str:
