@@ -84,3 +84,12 @@ async def test_every_way_of_printing_finds_it(any_engine, page_of, scripts):
     assert ["on its page 2 " in warning for warning in cut.warnings] == [True]
     assert cut.pdf.startswith(b"%PDF")
     assert whole.warnings == []
+
+
+async def test_a_scripts_own_variables_do_not_hide_it(any_engine, page_of):
+    script = """<script>const innerWidth = 500, innerHeight = 300, performance = [], Range = 1, Map = 2;
+        setTimeout(() => {}, 50)</script>"""
+
+    printout = await any_engine.print(page_of(f"<!DOCTYPE html>{WIDE}{script}", scripts=True), "test")
+
+    assert ["off the paper" in warning for warning in printout.warnings] == [True]

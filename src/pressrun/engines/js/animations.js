@@ -10,12 +10,12 @@ const BETWEEN_LOOKS = 370;
 const trees = () => [document, ...(scripts?.shadowRoots ?? [])];
 const inAnyTree = (selector) => trees().flatMap((tree) => [...call(tree, "querySelectorAll", selector)]);
 
-// Moves each CSS, SVG and Web Animations animation to its end. Says whether there was one, and an endless one.
+// Moves each declared animation to its end. Says whether there was one, and an endless one.
 function finishAnimations() {
   const animations = trees().flatMap((tree) => call(tree, "getAnimations"));
   const running = animations.filter(
-    (animation) =>
-      animation.playState === "running" && animation.playbackRate && animation.timeline instanceof DocumentTimeline,
+    ({ playState, playbackRate, timeline }) =>
+      playState === "running" && playbackRate && timeline instanceof DocumentTimeline,
   );
   let endless = false;
   for (const animation of running) {
@@ -27,7 +27,9 @@ function finishAnimations() {
     }
   }
 
-  const inSvg = inAnyTree(SVG_ANIMATIONS).filter((each) => each.ownerSVGElement?.animationsPaused() === false);
+  const inSvg = inAnyTree(SVG_ANIMATIONS).filter(
+    (each) => each.ownerSVGElement?.animationsPaused() === false,
+  );
   for (const svg of new Set(inSvg.map((each) => each.ownerSVGElement))) {
     svg.pauseAnimations();
     svg.setCurrentTime(SVG_END_SECONDS);
@@ -55,7 +57,7 @@ function appearance() {
       return performance.now();
     }
   });
-  const markup = trees().map((tree) => (tree === document ? get(tree, "documentElement").outerHTML : tree.innerHTML));
+  const markup = trees().map((tree) => get(tree, "documentElement")?.outerHTML ?? tree.innerHTML);
   return [...markup, ...drawings].join();
 }
 

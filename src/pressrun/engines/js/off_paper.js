@@ -2,7 +2,8 @@
 // one below the other, so it can run only during a print.
 
 const PICTURES = "img, canvas, svg:not(svg *), input, textarea, select";
-const DECORATIONS = '[aria-hidden="true"], img[alt=""], :is(img, svg):is([role="presentation"], [role="none"])';
+const DECORATIONS = '[aria-hidden=true], img[alt=""], :is(img, svg):is([role=presentation], [role=none])';
+const OFFSETS = ["left", "top", "textIndent", "marginLeft", "marginTop", "marginRight"];
 // In CSS pixels. Whatever starts this far out was put there for screen readers alone.
 const FAR_OUT = 4000;
 // Lettering this large that runs off an edge is a watermark or an ornament.
@@ -10,8 +11,8 @@ const DISPLAY_SIZE = 60;
 // A document updates every range that was ever made in it, so these two serve all pages.
 const [range, probe] = [new Range(), new Range()];
 
-// The first thing that is cut on each page, as `{page, what, belowText}`. With `belowText` it is whole, but lies
-// below the last page of the flow, so it is lost only if the PDF turns out to have no such page.
+// The first thing that is cut on each page, as `{page, what, belowText}`. With `belowText` it is whole, but
+// lies below the last page of the flow, so it is lost only if the PDF turns out to have no such page.
 function findOffPaper() {
   const [root, body] = [get(document, "documentElement"), get(document, "body")];
   if (!body || getComputedStyle(body).writingMode !== "horizontal-tb") return [];
@@ -82,7 +83,8 @@ class Paper {
     // The root has a box on each page that the flow reaches, which is wider where the page is.
     const boxes = [...root.getClientRects()].slice(0, firstPageOnly ? 1 : undefined);
     const fromRight = getComputedStyle(get(document, "body")).direction === "rtl";
-    const left = fromRight ? boxes[0]?.right + parseFloat(getComputedStyle(root).marginRight) - clientWidth : 0;
+    const right = boxes[0]?.right + parseFloat(getComputedStyle(root).marginRight);
+    const left = fromRight ? right - clientWidth : 0;
     this.pages = boxes.map((box, index) => ({
       number: index + 1,
       top: index ? box.top : 0,
@@ -123,7 +125,8 @@ function judge(paper, element, whole, slack) {
   }
   const partlyOn = box.right > page.left && box.left < page.right && box.bottom > 0;
   const isOrnament =
-    call(element, "matches", "img, canvas, svg") || parseFloat(getComputedStyle(element).fontSize) >= DISPLAY_SIZE;
+    call(element, "matches", "img, canvas, svg") ||
+    parseFloat(getComputedStyle(element).fontSize) >= DISPLAY_SIZE;
   const bleeds = partlyOn && placed && isOrnament;
   const isFarOut = Math.max(page.left - box.right, box.left - page.right, -box.bottom) > FAR_OUT;
   const isSkipLink = !partlyOn && placed && call(element, "closest", "a[href*='#']");
@@ -133,10 +136,10 @@ function judge(paper, element, whole, slack) {
 // What the author's own clipping leaves of a box, if anything, and whether they moved it out of the flow.
 function asStyled(element, { left, top, right, bottom }) {
   let placed = false;
-  // The body's overflow is the window's, which says nothing of what is meant to be seen. Nor does a scroll bar.
+  // Neither the window's overflow nor a scroll bar says that something is meant to go unseen.
   for (let at = element; at && !call(at, "matches", "html, body"); at = get(at, "parentElement")) {
     const style = getComputedStyle(at);
-    const offsets = [style.left, style.top, style.textIndent, style.marginLeft, style.marginTop, style.marginRight];
+    const offsets = OFFSETS.map((name) => style[name]);
     if (style.clip !== "auto" || offsets.includes("-999px")) return {};
     placed ||=
       ["absolute", "fixed"].includes(style.position) ||

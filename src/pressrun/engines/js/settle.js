@@ -57,8 +57,9 @@ async function checkImages(problems) {
   // An SVG with no size of its own has no natural width, so only its load tells.
   const isImage = (src) =>
     new Promise((answer) => {
-      const probe = Object.assign(new Image(), { onload: () => answer(true), onerror: () => answer(false), src });
-      if (probe.naturalWidth) answer(true);
+      const image = new Image();
+      Object.assign(image, { onload: () => answer(true), onerror: () => answer(false), src });
+      if (image.naturalWidth) answer(true);
     });
   const damaged = (name) => problems.push(`the image ${name} is damaged, or is not an image`);
 
@@ -108,7 +109,10 @@ function duringPrint(action) {
   printQuery = matchMedia("print");
   // Where the window already poses as paper, only the size tells the two apart.
   if (printQuery.matches) {
-    printQuery = matchMedia(`not ((width: ${innerWidth}px) and (height: ${innerHeight}px))`);
+    const { width, height } = visualViewport;
+    // A scroll bar may take some of either.
+    const near = (name, size) => `(${size - 1}px < ${name} < ${size + 20}px)`;
+    printQuery = matchMedia(`not (${near("width", width)} and ${near("height", height)})`);
   }
   printQuery.onchange = ({ matches }) => matches && action();
 }

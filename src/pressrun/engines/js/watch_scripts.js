@@ -9,6 +9,7 @@
     problems,
     pending,
     shadowRoots,
+    builtIns: { Image, Map, Range, Set, performance, visualViewport },
     pause: (delay) => new Promise((resume) => setTimeout(resume, delay)),
     // A tab that is not shown may draw no frames.
     frame: () => new Promise((resume) => (requestAnimationFrame(resume), setTimeout(resume, 100))),
