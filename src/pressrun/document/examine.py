@@ -7,12 +7,13 @@ from dataclasses import replace
 
 import pikepdf
 
-from pressrun.document.parts import Examined
+from pressrun.document.parts import ACCESSIBLE, Examined, archival_standard
 from pressrun.document.payload import Payload, encode
 from pressrun.document.reading.bound import read_bound
+from pressrun.document.reading.conformance import Nonconforming
 from pressrun.document.reading.damage import find_damage, raise_if_out_of_memory
 from pressrun.document.reading.drawings import find_text_drawings
-from pressrun.document.reading.missing_characters import find_missing_characters
+from pressrun.document.reading.missing_characters import UNKNOWN, find_missing_characters, text_before_missing
 from pressrun.document.reading.pages import read_content
 from pressrun.document.reading.printed import read_printed
 from pressrun.document.reading.stationery import read_stationery
@@ -32,25 +33,32 @@ def examine(pdf: bytes, standards: Sequence[str] = ()) -> Examined:
                 raise Crashed("the engine returned a PDF with no pages")
             contents = [read_content(page) for page in pages]
             drawings = find_text_drawings(pages, contents)
-            return _examined(
-                read_printed(opened, pages, contents, drawings), find_missing_characters(drawings)
-            )
+            missing = find_missing_characters(drawings)
+            if missing and standards:
+                raise _lacking_characters(missing, text_before_missing(drawings), standards[0])
+            # Even a page that shows nothing says so when it was printed with tags. The overlay is not.
+            is_tagged = ACCESSIBLE in standards and "/MarkInfo" in opened.Root
+            payload = read_printed(opened, pages, contents, drawings, is_tagged=is_tagged)
+            return _examined(payload, standards, missing)
     except pikepdf.PdfError as error:
         raise Crashed(f"the engine returned a damaged PDF ({_cause(error)})") from error
 
 
 def examine_bound(pdf: bytes, name: str, standards: Sequence[str] = ()) -> Examined:
     """Examines an existing PDF that is to be bound in. Errors call it `name`."""
-    return _examine_existing(pdf, name, read_bound)
+    return _examine_existing(pdf, name, standards, read_bound)
 
 
 def examine_stationery(pdf: bytes, name: str, standards: Sequence[str] = ()) -> Examined:
     """Examines an existing PDF that is to be drawn under sections. Errors call it `name`."""
-    return _examine_existing(pdf, name, read_stationery)
+    return _examine_existing(pdf, name, standards, read_stationery)
 
 
 def _examine_existing(
-    pdf: bytes, name: str, read: Callable[[bytes, pikepdf.Pdf, list[pikepdf.Object]], Payload]
+    pdf: bytes,
+    name: str,
+    standards: Sequence[str],
+    read: Callable[[bytes, pikepdf.Pdf, list[pikepdf.Object], Sequence[str]], Payload],
 ) -> Examined:
     if b"%PDF-" not in pdf[:1024]:
         raise ReportError(f"{name} is not a PDF")
@@ -64,8 +72,10 @@ def _examine_existing(
                     f"{name} is a dynamic XFA form, with no pages of its own: bind in a copy printed to PDF"
                 )
             is_portfolio = "/Collection" in opened.Root
-            payload = read(pdf, opened, pages)
+            payload = read(pdf, opened, pages, standards)
             damage = find_damage(pdf, opened, len(pages), payload)
+    except Nonconforming as error:
+        raise ReportError(f"{name} {error}") from None
     except pikepdf.PasswordError as error:
         raise ReportError(f"{name} needs a password: bind in a copy saved without one") from error
     except _UNREADABLE as error:
@@ -73,7 +83,7 @@ def _examine_existing(
     if damage:
         raise _damaged(name, damage)
     warning = f"{name} is a portfolio, and only its cover was bound in: bind in each of its documents"
-    return replace(_examined(payload), warnings=[warning] if is_portfolio else [])
+    return replace(_examined(payload, standards), warnings=[warning] if is_portfolio else [])
 
 
 @contextmanager
@@ -96,7 +106,20 @@ def _damaged(name: str, cause: str) -> ReportError:
     return ReportError(f"{name} is damaged ({cause}): save it again from its source")
 
 
-def _examined(payload: Payload, missing_characters: str = "") -> Examined:
+def _lacking_characters(missing: str, before: str, standard: str) -> ReportError:
+    named = " ".join(f"{each} (U+{ord(each):04X})" for each in missing[:8] if each != UNKNOWN)
+    where = f' after "{before}"' if before else ""
+    return ReportError(
+        f"no font has {named or 'a character'}{where}, and {standard} forbids the empty box that would stand "
+        "for it: add a font that has it with @font-face, or take it out"
+    )
+
+
+def _examined(payload: Payload, standards: Sequence[str], missing_characters: str = "") -> Examined:
+    payload.standards = list(standards)
+    sides = [side / page.frame.unit for page in payload.pages for side in page.frame.size]
+    if (archival := archival_standard(standards)) and not all(3 <= side <= 14400 for side in sides):
+        raise ReportError(f"{archival} allows pages from 3 to 14,400 points long: change the page's size")
     return Examined(
         payload=encode(payload),
         sizes=[page.frame.size for page in payload.pages],

@@ -1,14 +1,15 @@
 """Joins examined parts and overlays into one PDF."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 from pathlib import Path
 
 import pikepdf
 
 from pressrun.document.fonts.pool import FontPool
-from pressrun.document.parts import Merged, Metadata, Overlay, Part, Stationery
+from pressrun.document.parts import ACCESSIBLE, Merged, Metadata, Overlay, Part, Stationery, archival_standard
 from pressrun.document.payload import Payload, PlainObject, decode
 from pressrun.document.writing.bookmarks import BookmarkTree
+from pressrun.document.writing.colours import write_output_intent
 from pressrun.document.writing.forms import FormJoiner
 from pressrun.document.writing.layers import LayerLists
 from pressrun.document.writing.links import LinkResolver
@@ -17,17 +18,20 @@ from pressrun.document.writing.overlay import stamp
 from pressrun.document.writing.page_labels import PageLabels
 from pressrun.document.writing.page_tree import MergedPage, write_page_tree
 from pressrun.document.writing.stationery import StationerySheet, lift_backdrops
+from pressrun.document.writing.structure_tree import StructureTree
 from pressrun.document.writing.writer import PdfWriter
 from pressrun.errors import ReportError
 
 _DEEPEST_HEADING = 3
+# The limit is 8,388,607, and finishing adds some.
+_MOST_ARCHIVAL_OBJECTS = 8_300_000
 
 
 def merge(parts: Iterable[Part], overlays: Iterable[Overlay], metadata: Metadata, target: Path) -> Merged:
     """Reads the parts and then the overlays, one at a time. Leaves no file if it fails."""
     try:
         with target.open("wb") as file:
-            document = _Merger(PdfWriter(file))
+            document = _Merger(PdfWriter(file), metadata.standards)
             for position, part in enumerate(parts):
                 document.add_part(position, part)
             for overlay in overlays:
@@ -41,11 +45,13 @@ def merge(parts: Iterable[Part], overlays: Iterable[Overlay], metadata: Metadata
 
 
 class _Merger:
-    def __init__(self, writer: PdfWriter) -> None:
+    def __init__(self, writer: PdfWriter, standards: Sequence[str]) -> None:
         self._writer = writer
+        self._standards = standards
+        self._tree = StructureTree(writer) if ACCESSIBLE in standards else None
         self._pages: list[MergedPage] = []
         self._fonts = FontPool(writer)
-        self._links = LinkResolver()
+        self._links = LinkResolver(self._tree)
         self._bookmarks = BookmarkTree(writer)
         self._forms = FormJoiner(writer)
         self._layers = LayerLists()
@@ -54,7 +60,7 @@ class _Merger:
         self._warnings: dict[str, None] = {}
 
     def add_part(self, position: int, part: Part) -> None:
-        payload = decode(part.payload)
+        payload = self._decode(part.payload)
         if part.blank_before:
             # It is the back of the sheet before it.
             neighbour = self._pages[-1] if self._pages else payload.pages[0]
@@ -62,6 +68,7 @@ class _Merger:
         parent_field = self._forms.set_apart(payload, position)
         if part.numbering:
             self._labels.begin(len(self._pages), part.numbering)
+        keys = self._tree.give_keys(payload) if self._tree else {}
         backdrops = lift_backdrops(payload) if part.stationery else []
         numbers = self._write_objects(payload, [self._writer.reserve() for _ in payload.pages])
         pages = [
@@ -71,15 +78,17 @@ class _Merger:
         if part.stationery:
             self._add_stationery(part.stationery, part.title, pages, backdrops)
         self._links.add_part(part, payload, pages)
-        for page, source in zip(pages, payload.pages, strict=True):
-            self._links.add(page, source.links)
+        tags = self._tree.add_part(part.title, payload, keys, pages, numbers) if self._tree else {}
+        for slot, source in enumerate(payload.pages):
+            for index, link in enumerate(source.links):
+                self._links.add(pages[slot], link, tags.get((slot, index)))
         self._forms.add(payload.form, parent_field, part.title, numbers)
         self._layers.add(payload.layers, numbers)
         if part.listed and part.bookmark_depth > 0:
             self._add_bookmarks(position, part, payload, numbers)
 
     def add_overlay(self, overlay: Overlay) -> None:
-        payload = decode(overlay.payload)
+        payload = self._decode(overlay.payload)
         if len(payload.pages) != len(overlay.pages):
             raise ReportError(
                 f"the overlay printed as {len(payload.pages)} pages instead of {len(overlay.pages)}: "
@@ -92,30 +101,45 @@ class _Merger:
         streams = {each.slot: each for each in payload.objects if isinstance(each, PlainObject)}
         for page, source in zip(pages, payload.pages, strict=True):
             drawing = [streams[slot] for slot in source.contents]
-            self._links.add(page, stamp(self._writer, page, source, drawing, numbers))
+            for link in stamp(self._writer, page, source, drawing, numbers, as_artifact=bool(self._tree)):
+                self._links.add(page, link)
 
     def finish(self, metadata: Metadata) -> Merged:
         if not self._pages:
             raise ReportError("the report has no sections for this data, and a PDF needs a page")
         writer = self._writer
-        self._fonts.write()
+        self._fonts.write(with_all_text=bool(self._tree))
         warnings = self._links.write(writer) + self._forms.warnings() + list(self._warnings)
-        catalog = b"<</Type/Catalog/Pages %d 0 R%b%b%b%b%b>>" % (
-            write_page_tree(writer, self._pages),
+        archival = archival_standard(self._standards)
+        for page in self._pages if self._tree else []:
+            # The tab key goes through its links in reading order.
+            page.entries += b"/Tabs/S"
+        entries = [
+            b"/Type/Catalog/Pages %d 0 R" % write_page_tree(writer, self._pages),
             self._bookmarks.write(),
             self._forms.entries(),
-            self._layers.entries(),
+            self._layers.entries(to_standard=bool(self._standards)),
             self._labels.entries(),
+            self._tree.write() if self._tree else b"",
+            write_output_intent(writer) if archival else b"",
             write_xmp(writer, metadata),
-        )
-        writer.finish(writer.add(catalog), write_info(writer, metadata))
+        ]
+        if archival and writer.object_count > _MOST_ARCHIVAL_OBJECTS:
+            raise ReportError(f"the PDF has more objects than {archival} allows: split the export")
+        writer.finish(writer.add(b"<<%b>>" % b"".join(entries)), write_info(writer, metadata))
         return Merged(len(self._pages), warnings)
+
+    def _decode(self, data: bytes) -> Payload:
+        payload = decode(data)
+        if unchecked := set(self._standards).difference(payload.standards):
+            raise RuntimeError(f"a part was not examined for {', '.join(sorted(unchecked))}")
+        return payload
 
     def _add_stationery(
         self, stationery: Stationery, title: str, pages: list[MergedPage], backdrops: list[bytes]
     ) -> None:
         if stationery.key not in self._stationery:
-            payload = decode(stationery.read())
+            payload = self._decode(stationery.read())
             numbers = self._write_objects(payload, [])
             self._layers.add(payload.layers, numbers)
             self._stationery[stationery.key] = [

@@ -8,6 +8,11 @@ import msgspec
 
 Box = tuple[float, float, float, float]
 
+# The slots of a payload's tags count down from that of the tag which the merge makes for the whole part.
+SECTION_SLOT = -1
+# A tag's id is its object number, which no tag of another part can have.
+ELEMENT_ID = b"(%010d)"
+
 
 class SlottedSyntax(msgspec.Struct, array_like=True):
     """PDF syntax as a %-format, with a `%d` for the object number of each slot."""
@@ -136,6 +141,34 @@ class Form(msgspec.Struct, array_like=True):
     needs_appearances: bool = False
 
 
+class LateElement(msgspec.Struct, array_like=True):
+    """A tag that the merge completes. Its entries lack the role, and end in an open list of kids."""
+
+    slot: int
+    entries: SlottedSyntax
+
+
+class Structure(msgspec.Struct, array_like=True):
+    """The tags of one PDF."""
+
+    element_count: int
+    language: str | None = None
+    # The slots of those that have no parent, in reading order.
+    top: list[int] = []
+    # The tags that are complete, one to a line.
+    plain_slots: list[int] = []
+    plain: SlottedSyntax = msgspec.field(default_factory=SlottedSyntax)
+    # In reading order, each with its level.
+    headings: list[tuple[LateElement, int]] = []
+    # Each with the page and the index of the links that it holds.
+    links: list[tuple[LateElement, list[tuple[int, int]]]] = []
+    # By the slot of a page or a form: the array of the tags that its marks belong to.
+    marks: dict[int, SlottedSyntax] = {}
+    # By the slot of an annotation or an image: its tag.
+    objects: dict[int, int] = {}
+    with_ids: list[int] = []
+
+
 class Payload(msgspec.Struct, array_like=True):
     """All that the merge needs of one PDF.
 
@@ -154,6 +187,7 @@ class Payload(msgspec.Struct, array_like=True):
     is_bound: bool = False
     # Those that it was examined for, and meets.
     standards: list[str] = []
+    structure: Structure | None = None
 
 
 encode = msgspec.msgpack.Encoder().encode

@@ -1,8 +1,13 @@
 """Python values as PDF syntax."""
 
+import re
 from collections.abc import Iterable
 
 import pikepdf
+
+# In bytes: what PDF/A allows after the byte order mark.
+_LONGEST_STRING = 32764
+_LANGUAGE = re.compile(r"[a-zA-Z]{1,8}(-[a-zA-Z0-9]{1,8})*")
 
 
 def number(value: float) -> bytes:
@@ -23,9 +28,21 @@ def name(value: str) -> bytes:
 
 
 def text(value: str) -> bytes:
-    return b"<FEFF%b>" % value.encode("utf-16-be", "replace").hex().encode()
+    encoded = value.encode("utf-16-be", "replace")
+    if len(encoded) > _LONGEST_STRING:
+        encoded = encoded[:_LONGEST_STRING].decode("utf-16-be", "ignore").encode("utf-16-be")
+    return b"<FEFF%b>" % encoded.hex().encode()
 
 
 def entries(dictionary: pikepdf.Object) -> bytes:
     """A dictionary without its brackets, so that entries can be added."""
     return dictionary.unparse(resolved=True)[2:-2]
+
+
+def language_tag(written: str) -> str | None:
+    tag = written.strip().replace("_", "-")
+    return tag if _LANGUAGE.fullmatch(tag) else None
+
+
+def language_entry(tag: str | None) -> bytes:
+    return b"/Lang(%b)" % tag.encode() if tag else b""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from pressrun.document.fonts.descriptor import tagged_name
+from pressrun.document.fonts.to_unicode import completed
 from pressrun.document.fonts.truetype import truetype_identity, unite_truetype, write_truetype
 from pressrun.document.fonts.type3 import type3_identity, unite_type3, with_numbers, write_type3
 from pressrun.document.payload import Subset, TrueTypeSubset, Type3Subset
@@ -33,9 +34,11 @@ class FontPool:
         candidates.append((number, subset))
         return number
 
-    def write(self) -> None:
+    def write(self, *, with_all_text: bool) -> None:
         for candidates in self._fonts.values():
             for number, font in candidates:
+                if with_all_text:
+                    font.text = completed(font.text, font.glyphs)
                 name = tagged_name(font.name, number)
                 if isinstance(font, TrueTypeSubset):
                     self._writer.put(number, write_truetype(self._writer, font, name))

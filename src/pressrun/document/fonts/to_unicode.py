@@ -1,12 +1,18 @@
 """The map from a font's codes to text, which search and copy use. Text stays as UTF-16 in hexadecimal."""
 
 import re
+from collections.abc import Iterable
 from unicodedata import normalize
 
 from pikepdf import Object
 
+# What Chromium gives a glyph that no single character has, such as a ligature.
+NO_TEXT = "0000"
+
 _BLOCK = re.compile(r"beginbf(char|range)(.*?)endbf", re.DOTALL)
 _ENTRIES_PER_BLOCK = 100
+_NOT_TEXT = (NO_TEXT, "FEFF", "FFFE")
+_UNKNOWN = "FFFD"
 _CMAP = """/CIDInit /ProcSet findresource begin
 12 dict begin
 begincmap
@@ -42,6 +48,11 @@ def read_to_unicode(font: Object) -> dict[int, str]:
             for code in range(int(first, 16), min(int(last, 16), 0xFFFF) + 1):
                 text[code] = f"{code + shift:0{len(value)}X}"
     return {code: _PLAIN_LETTERS.get(value, value) for code, value in text.items()}
+
+
+def completed(text: dict[int, str], codes: Iterable[int]) -> dict[int, str]:
+    """PDF/UA wants text for every glyph. Where a font has none, the page spells the word out instead."""
+    return {code: _UNKNOWN if text.get(code, NO_TEXT) in _NOT_TEXT else text[code] for code in codes}
 
 
 def write_to_unicode(text: dict[int, str], code_bytes: int) -> bytes:

@@ -1,15 +1,18 @@
 """Takes apart a user's existing PDF, which any program may have written."""
 
 import hashlib
+from collections.abc import Sequence
 
 import pikepdf
 from pikepdf import Array, Dictionary, Object, String
 
 from pressrun.document import syntax
+from pressrun.document.parts import ACCESSIBLE
 from pressrun.document.payload import Bookmark, Payload, PayloadPage
 from pressrun.document.reading.actions import ActionFilter
 from pressrun.document.reading.appearances import draw_fields
 from pressrun.document.reading.collector import Collector
+from pressrun.document.reading.conformance import conform, require_claims
 from pressrun.document.reading.destinations import Destinations, by_id
 from pressrun.document.reading.fields import FieldTree
 from pressrun.document.reading.font_names import retag
@@ -19,12 +22,14 @@ from pressrun.document.reading.layers import find_layers, read_layers
 from pressrun.document.reading.pages import read_page
 from pressrun.document.reading.shared_resources import SharedResources
 from pressrun.document.reading.stripping import strip
+from pressrun.document.reading.structure.bound_tags import BoundTree
 from pressrun.document.reading.subsets import read_subset
 from pressrun.document.reading.walk import containers, dictionaries, remove, subdictionary
 
 
-def read_bound(data: bytes, pdf: pikepdf.Pdf, sources: list[Object]) -> Payload:
+def read_bound(data: bytes, pdf: pikepdf.Pdf, sources: list[Object], standards: Sequence[str]) -> Payload:
     """Changes the opened PDF until it can stand beside any other, and then collects it."""
+    require_claims(pdf, standards)
     needs_appearances = draw_fields(data, pdf, sources)
     annotations = [annotation for source in sources for annotation in _own_annotations(pdf, source)]
     fields = FieldTree(pdf, annotations)
@@ -40,19 +45,30 @@ def read_bound(data: bytes, pdf: pikepdf.Pdf, sources: list[Object]) -> Payload:
     for container in containers(sources, [*fields.roots, *bookmark_entries, form_fonts, layers]):
         strip(container, actions)
         retag(container)
+    if standards:
+        conform(sources, list(containers(sources, fields.roots)), standards)
 
-    is_from_chromium = _is_from_chromium(pdf)
-    collector = Collector(pdf, sources, read_subset if is_from_chromium else None)
+    is_chromiums = is_from_chromium(pdf)
+    collector = Collector(pdf, sources, read_subset if is_chromiums else None)
     resources = SharedResources(pdf)
     pages = [_read_page(pdf, source, resources, collector) for source in sources]
     read_bookmarks = [Bookmark(level, collector.slotted(syntax.entries(each))) for level, each in bookmarks]
     form = read_form(fields, form_fonts, needs_appearances, collector)
     layer_lists = read_layers(layers, collector)
+    structure = BoundTree(pdf, sources, collector).read() if ACCESSIBLE in standards else None
     objects = collector.objects()
     named = destinations.named_places()
-    places = by_id(named) if is_from_chromium else named
+    places = by_id(named) if is_chromiums else named
     return Payload(
-        collector.slot_count, objects, pages, places, read_bookmarks, layer_lists, form, is_bound=True
+        collector.slot_count,
+        objects,
+        pages,
+        places,
+        read_bookmarks,
+        layer_lists,
+        form,
+        is_bound=True,
+        structure=structure,
     )
 
 
@@ -78,7 +94,7 @@ def _read_page(
     return page
 
 
-def _is_from_chromium(pdf: pikepdf.Pdf) -> bool:
+def is_from_chromium(pdf: pikepdf.Pdf) -> bool:
     producer = subdictionary(pdf.trailer, "/Info").get("/Producer")
     return isinstance(producer, String) and bytes(producer).startswith(b"Skia/PDF")
 

@@ -123,7 +123,7 @@ class Collector:
 
 
 def _untagged(dictionary: Object) -> Object:
-    """A copy that does not point into the structure tree, which is not kept."""
+    """A copy that does not point into the structure tree, which the merge writes anew or not at all."""
     copy = dictionary.copy()
     for key in ("/StructParent", "/StructParents"):
         if key in copy:

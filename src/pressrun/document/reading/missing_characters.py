@@ -9,9 +9,11 @@ from collections.abc import Iterator
 
 from pikepdf import Name
 
+from pressrun.document.fonts.to_unicode import read_to_unicode
 from pressrun.document.reading.drawings import TextDrawing
 
 UNKNOWN = "\ufffd"
+_LETTERS_BEFORE = 30
 
 # Rules out nearly every page at the speed of a search for a fixed string.
 _TWO_BYTE_CANDIDATE = re.compile(rb"0000(?:[0-9A-F]{4})*> Tj")
@@ -30,6 +32,23 @@ def find_missing_characters(drawings: list[TextDrawing]) -> str:
         if (_ONE_BYTE_CANDIDATE if one_byte_fonts else _TWO_BYTE_CANDIDATE).search(content):
             found.update(dict.fromkeys(_search(content, one_byte_fonts)))
     return "".join(found)
+
+
+def text_before_missing(drawings: list[TextDrawing]) -> str:
+    """The last words that are printed before the first empty box, by which its author can find it."""
+    for _, content, fonts in drawings:
+        text, digits = "", 4
+        letters: dict[int, str] = {}
+        for match in _OPERATORS.finditer(content):
+            if name := match["font"]:
+                font = fonts[name.decode()]
+                letters = read_to_unicode(font) if "/ToUnicode" in font else {}
+                digits = 2 if font.Subtype == Name.Type3 else 4
+            for start in range(0, len(match["codes"] or b""), digits):
+                if not (code := int(match["codes"][start : start + digits], 16)):
+                    return "".join(filter(str.isprintable, text))[-_LETTERS_BEFORE:].strip()
+                text += bytes.fromhex(letters.get(code, "")).decode("utf-16-be", "ignore")
+    return ""
 
 
 def _search(content: bytes, one_byte_fonts: set[bytes]) -> Iterator[str]:

@@ -14,48 +14,66 @@ from pressrun.document.reading.destinations import Destinations, by_id
 from pressrun.document.reading.drawings import TextDrawing
 from pressrun.document.reading.margins import allow_for_margins
 from pressrun.document.reading.pages import read_box, read_page
+from pressrun.document.reading.structure.elements import OwnedLink
+from pressrun.document.reading.structure.marked_content import ARTIFACT, clear_unseen_paint
+from pressrun.document.reading.structure.printed_tags import tag_printed
 from pressrun.document.reading.subsets import read_subset
-from pressrun.document.reading.text_runs import LetterJoiner
+from pressrun.document.reading.text_runs import LetterJoiner, learn_spelt_glyphs
 
 # A quarter faster than the default, for 2% more bytes.
 _COMPRESSION = 5
 
 
 def read_printed(
-    pdf: pikepdf.Pdf, sources: list[Object], contents: list[bytes], drawings: list[TextDrawing]
+    pdf: pikepdf.Pdf,
+    sources: list[Object],
+    contents: list[bytes],
+    drawings: list[TextDrawing],
+    *,
+    is_tagged: bool,
 ) -> Payload:
     collector = Collector(pdf, sources, read_subset)
-    pages = []
-    for source, content in zip(sources, contents, strict=True):
+    pages, links = [], {}
+    for index, (source, content) in enumerate(zip(sources, contents, strict=True)):
+        backdrop = find_backdrop(source, content)
+        if is_tagged:
+            clear_unseen_paint(source)
+            backdrop = [(start + len(ARTIFACT), end + len(ARTIFACT)) for start, end in backdrop]
         page = read_page(source, collector)
-        page.links = [link for annotation in source.get("/Annots", []) if (link := _read_link(annotation))]
-        page.backdrop = find_backdrop(source, content)
+        page.backdrop = backdrop
+        for annotation in source.get("/Annots", []):
+            if link := _read_link(annotation):
+                links[annotation.objgen] = OwnedLink(index, len(page.links))
+                page.links.append(link)
         pages.append(page)
     places = by_id(Destinations(pdf, sources).named_places())
     allow_for_margins(places, pages, contents)
     objects = collector.objects()
-    _join_letters(drawings, objects, collector)
-    return Payload(collector.slot_count, objects, pages, places)
+    subsets = {each.slot: each for each in objects if not isinstance(each, PlainObject)}
+    changed = _join_letters(drawings, subsets, collector, is_tagged)
+    structure = tag_printed(pdf, sources, links, changed, collector.slot, subsets) if is_tagged else None
+    for each in objects:
+        if each.slot in changed and isinstance(each, PlainObject):
+            content, is_compressed = changed[each.slot], b"/FlateDecode" in each.body.syntax
+            each.stream = zlib.compress(content, _COMPRESSION) if is_compressed else content
+    return Payload(collector.slot_count, objects, pages, places, structure=structure)
 
 
 def _join_letters(
-    drawings: list[TextDrawing], objects: list[PlainObject | Subset], collector: Collector
-) -> None:
-    """Changes the collected streams. Nothing before a page's first text moves, so its backdrop stays put."""
-    joiner = LetterJoiner()
-    plain = {each.slot: each for each in objects if isinstance(each, PlainObject)}
-    subsets = {each.slot: each for each in objects if not isinstance(each, PlainObject)}
+    drawings: list[TextDrawing], subsets: dict[int, Subset], collector: Collector, is_tagged: bool
+) -> dict[int, bytes]:
+    """The streams that change, by slot. Nothing before a page's first text moves, so its backdrop stays put."""
+    joiner, changed = LetterJoiner(), {}
     for streams, content, fonts in drawings:
         slots = {name.encode(): collector.slot(font) for name, font in fonts.items()}
-        joined = joiner.join(
-            content, {name: subsets[slot] for name, slot in slots.items() if slot in subsets}
-        )
+        named = {name: subsets[slot] for name, slot in slots.items() if slot in subsets}
+        joined = joiner.join(content, named)
+        if is_tagged:
+            learn_spelt_glyphs(content, named)
         # Chromium gives a page one stream.
         if joined != content and len(streams) == 1:
-            collected = plain[collector.slot(streams[0])]
-            collected.stream = (
-                zlib.compress(joined, _COMPRESSION) if b"/FlateDecode" in collected.body.syntax else joined
-            )
+            changed[collector.slot(streams[0])] = joined
+    return changed
 
 
 def _read_link(annotation: Object) -> Link | None:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from unicodedata import bidirectional
 
 from pressrun.document import syntax
+from pressrun.document.fonts.to_unicode import NO_TEXT
 from pressrun.document.payload import Subset, TrueTypeSubset
 
 # PDFium drops the fraction of each width, which is in thousandths of the font size. Starting afresh after
@@ -76,7 +77,7 @@ class _Steps(dict[bytes, _Step]):
     def spell(self, line: list[_Step]) -> str:
         """The line's text, or nothing if the font does not give all of it."""
         letters = [self._text.get(code, "") for step in line for code in self._codes(step.glyphs)]
-        return _decoded("".join(letters)) if all(letters) and "0000" not in letters else ""
+        return _decoded("".join(letters)) if all(letters) and NO_TEXT not in letters else ""
 
     def _codes(self, glyphs: bytes) -> list[int]:
         digits = self._digits
@@ -197,6 +198,19 @@ def _without_needless_spans(text: bytes, fonts: Mapping[bytes, Subset]) -> bytes
         return match["shown"]
 
     return _FONT_OR_SPELT_GLYPH.sub(rewrite, text).replace(b"> Tj\n<", b"")
+
+
+def learn_spelt_glyphs(content: bytes, fonts: Mapping[bytes, Subset]) -> None:
+    """Gives a ligature its letters in the font too, where programs that follow the tags look for them."""
+    font: Subset | None = None
+    for match in _FONT_OR_SPELT_GLYPH.finditer(content) if b"/ActualText" in content else []:
+        if name := match["font"] or match["new_font"]:
+            font = fonts.get(name)
+        if font is None or match["font"] or len(match["code"]) != _code_digits(font):
+            continue
+        if font.text.get(code := int(match["code"], 16), NO_TEXT) == NO_TEXT:
+            plain = match["plain"] and match["plain"].decode().encode("utf-16-be").hex().upper()
+            font.text[code] = plain or match["utf16"].decode()
 
 
 def _decoded(utf16: str) -> str:

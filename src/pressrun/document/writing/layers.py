@@ -15,8 +15,12 @@ class LayerLists:
         for key, items in lists.items():
             self._lists[key].append(items.fill(numbers))
 
-    def entries(self) -> bytes:
+    def entries(self, *, to_standard: bool) -> bytes:
         """The catalog's entries for the layers."""
         joined = {key: b"%b[%b]" % (key.encode(), b" ".join(items)) for key, items in self._lists.items()}
         layers = joined.pop("/OCGs", None)
+        if to_standard:
+            # Both standards want the view named and no layer shown by itself. PDF/A wants all of them listed.
+            joined |= {"/Name": b"/Name(Default)", "/AS": b""}
+            joined["/Order"] = b"/Order[%b]" % b" ".join(self._lists.get("/OCGs", []))
         return b"/OCProperties<<%b/D<<%b>>>>" % (layers, b"".join(joined.values())) if layers else b""

@@ -4,6 +4,7 @@ from pressrun.document import syntax
 from pressrun.document.parts import Part, place_id
 from pressrun.document.payload import Link, Payload
 from pressrun.document.writing.page_tree import MergedPage
+from pressrun.document.writing.structure_tree import OpenElement, StructureTree
 from pressrun.document.writing.writer import PdfWriter
 
 # As in a browser, these lead to the top where nothing has them as its id.
@@ -13,13 +14,15 @@ _TOP = ("", "top")
 class LinkResolver:
     """Holds the links and destinations of every part until the last has arrived."""
 
-    def __init__(self) -> None:
+    def __init__(self, tree: StructureTree | None) -> None:
+        self._tree = tree
         self._titles: list[str] = []
         self._destinations_by_part: list[dict[str, bytes]] = []
         self._first_destinations: dict[str, bytes] = {}
         # A bound-in PDF's names count only where no printed section has that id.
         self._bound_destinations: dict[str, bytes] = {}
-        self._links: list[tuple[MergedPage, Link]] = []
+        self._links: list[tuple[MergedPage, Link, OpenElement | None]] = []
+        self._titles_by_destination: dict[bytes, str] = {}
 
     def add_part(self, part: Part, payload: Payload, pages: list[MergedPage]) -> None:
         position = len(self._titles)
@@ -36,6 +39,9 @@ class LinkResolver:
         for index, heading in enumerate(part.headings):
             self._first_destinations[place_id(position, index)] = own.get(heading.anchor, top)
         self._titles.append(part.title)
+        if self._tree:
+            self._titles_by_destination |= dict.fromkeys([top, *own.values()], part.title)
+            self._titles_by_destination |= {own[h.anchor]: h.title for h in part.headings if h.anchor in own}
         self._destinations_by_part.append({} if payload.is_bound else own)
 
     def top_of(self, part: int) -> bytes:
@@ -44,25 +50,28 @@ class LinkResolver:
     def within(self, part: int, anchor: str) -> bytes | None:
         return self._destinations_by_part[part].get(anchor)
 
-    def add(self, page: MergedPage, links: list[Link]) -> None:
-        self._links += [(page, link) for link in links]
+    def add(self, page: MergedPage, link: Link, tag: OpenElement | None = None) -> None:
+        self._links.append((page, link, tag))
 
     def write(self, writer: PdfWriter) -> list[str]:
         """Gives the pages their links. Returns a warning for each id that nothing has."""
         warnings: dict[str, None] = {}
-        for page, link in self._links:
+        for page, link, tag in self._links:
             if link.anchor is None:
                 target = b"/A<</S/URI/URI%b>>" % link.address
+                description = link.address
             elif destination := self._resolve(page.part, link.anchor):
                 target = b"/Dest" + destination
+                description = syntax.text(self._titles_by_destination.get(destination) or f"#{link.anchor}")
             else:
                 title = self._titles[page.part]
                 warnings[f'section "{title}" links to #{link.anchor}, but no section has that id'] = None
                 continue
-            area = syntax.number_array(link.area)
-            page.annotations.append(
-                writer.add(b"<</Type/Annot/Subtype/Link/F 4/Border[0 0 0]/Rect%b%b>>" % (area, target))
-            )
+            number, area = writer.reserve(), syntax.number_array(link.area)
+            if self._tree:
+                target += b"/Contents%b%b" % (description, self._tree.add_link(page, number, tag))
+            writer.put(number, b"<</Type/Annot/Subtype/Link/F 4/Border[0 0 0]/Rect%b%b>>" % (area, target))
+            page.annotations.append(number)
         return list(warnings)
 
     def _resolve(self, part: int, anchor: str) -> bytes | None:

@@ -1,11 +1,12 @@
-"""The document's title, language, producer and dates, in both places where readers look for them."""
+"""The document's title, author, dates and standards, in both places where readers look for them."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC
 from xml.sax.saxutils import escape
 
 from pressrun.document import syntax
-from pressrun.document.parts import Metadata
+from pressrun.document.parts import ACCESSIBLE, Metadata, archival_standard
 from pressrun.document.writing.writer import PdfWriter
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -20,29 +21,74 @@ _XMP = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <pdf:Producer>{producer}</pdf:Producer>
 <xmp:CreateDate>{created}</xmp:CreateDate>
 <xmp:ModifyDate>{created}</xmp:ModifyDate>
-</rdf:Description>
-</rdf:RDF>
+{optional}</rdf:Description>
+{claims}</rdf:RDF>
 </x:xmpmeta>
 <?xpacket end="r"?>"""
+_AUTHOR = "<dc:creator><rdf:Seq><rdf:li>{}</rdf:li></rdf:Seq></dc:creator>\n"
+_SUBJECT = '<dc:description><rdf:Alt><rdf:li xml:lang="x-default">{}</rdf:li></rdf:Alt></dc:description>\n'
+_ARCHIVAL = """<rdf:Description rdf:about="" xmlns:pdfaid="http://www.aiim.org/pdfa/ns/id/">
+<pdfaid:part>{}</pdfaid:part>
+<pdfaid:conformance>B</pdfaid:conformance>
+</rdf:Description>
+"""
+_ACCESSIBLE = """<rdf:Description rdf:about="" xmlns:pdfuaid="http://www.aiim.org/pdfua/ns/id/">
+<pdfuaid:part>1</pdfuaid:part>
+</rdf:Description>
+"""
+# PDF/A wants each schema that it does not know described.
+_ACCESSIBLE_SCHEMA = """<rdf:Description rdf:about=""
+ xmlns:pdfaExtension="http://www.aiim.org/pdfa/ns/extension/"
+ xmlns:pdfaSchema="http://www.aiim.org/pdfa/ns/schema#"
+ xmlns:pdfaProperty="http://www.aiim.org/pdfa/ns/property#">
+<pdfaExtension:schemas><rdf:Bag><rdf:li rdf:parseType="Resource">
+<pdfaSchema:schema>PDF/UA identification</pdfaSchema:schema>
+<pdfaSchema:namespaceURI>http://www.aiim.org/pdfua/ns/id/</pdfaSchema:namespaceURI>
+<pdfaSchema:prefix>pdfuaid</pdfaSchema:prefix>
+<pdfaSchema:property><rdf:Seq><rdf:li rdf:parseType="Resource">
+<pdfaProperty:name>part</pdfaProperty:name>
+<pdfaProperty:valueType>Integer</pdfaProperty:valueType>
+<pdfaProperty:category>internal</pdfaProperty:category>
+<pdfaProperty:description>The part of ISO 14289 that the file meets</pdfaProperty:description>
+</rdf:li></rdf:Seq></pdfaSchema:property>
+</rdf:li></rdf:Bag></pdfaExtension:schemas>
+</rdf:Description>
+"""
 
 
 def write_info(writer: PdfWriter, metadata: Metadata) -> int:
-    title, producer = syntax.text(metadata.title), syntax.text(metadata.producer)
+    texts = {
+        b"/Title": metadata.title,
+        b"/Author": metadata.author,
+        b"/Subject": metadata.subject,
+        b"/Producer": metadata.producer,
+    }
+    entries = b"".join([key + syntax.text(text) for key, text in texts.items() if text is not None])
     date = metadata.created.astimezone(UTC).strftime("(D:%Y%m%d%H%M%SZ)").encode()
-    return writer.add(b"<</Title%b/Producer%b/CreationDate%b/ModDate%b>>" % (title, producer, date, date))
+    return writer.add(b"<<%b/CreationDate%b/ModDate%b>>" % (entries, date, date))
 
 
 def write_xmp(writer: PdfWriter, metadata: Metadata) -> bytes:
     """Returns the catalog's entries for the metadata."""
+    optional = {_AUTHOR: metadata.author, _SUBJECT: metadata.subject}
     xmp = _XMP.format(
         title=_xml(metadata.title),
         language=_xml(metadata.language),
         producer=_xml(metadata.producer),
         created=metadata.created.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        optional="".join(form.format(_xml(text)) for form, text in optional.items() if text is not None),
+        claims=_claims(metadata.standards),
     )
     stream = writer.share(b"/Type/Metadata/Subtype/XML", xmp.encode())
-    language = syntax.text(metadata.language)
+    language = syntax.text(syntax.language_tag(metadata.language) or "und")
     return b"/Metadata %d 0 R/Lang%b/ViewerPreferences<</DisplayDocTitle true>>" % (stream, language)
+
+
+def _claims(standards: Sequence[str]) -> str:
+    accessible = _ACCESSIBLE if ACCESSIBLE in standards else ""
+    if archival := archival_standard(standards):
+        return _ARCHIVAL.format(archival[-2]) + accessible + (accessible and _ACCESSIBLE_SCHEMA)
+    return accessible
 
 
 def _xml(value: str) -> str:

@@ -12,7 +12,13 @@ from pressrun.document.writing.writer import PdfWriter
 
 
 def stamp(
-    writer: PdfWriter, page: MergedPage, overlay: PayloadPage, drawing: list[PlainObject], numbers: list[int]
+    writer: PdfWriter,
+    page: MergedPage,
+    overlay: PayloadPage,
+    drawing: list[PlainObject],
+    numbers: list[int],
+    *,
+    as_artifact: bool,
 ) -> list[Link]:
     """`drawing` is the overlay page's content streams. Returns its links, moved to where they now show."""
     matrix = placement(overlay.frame, page.frame)
@@ -24,6 +30,8 @@ def stamp(
     form = writer.share(b"/Subtype/Form/BBox%b/Resources %d 0 R%b" % (bounds, resources, encoding), data)
 
     drawn = page.drawing_of(form, b"/Overlay", matrix)
+    if as_artifact:
+        drawn = b"/Artifact<</Type/Pagination>>BDC\n%bEMC\n" % drawn
     # The page's own content may leave the coordinates changed, as Chromium's does.
     before = writer.share(b"", b"q\n")
     after = writer.share(b"", b"\nQ " + drawn)

@@ -19,16 +19,25 @@ class PdfWriter:
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self._rows = [_ROW.pack(0, 0, 65535)]
+        # In one buffer, since a large tagged document has millions.
+        self._rows = bytearray(_ROW.pack(0, 0, 65535))
         self._waiting: list[tuple[int, bytes]] = []
         self._shared: dict[bytes, int] = {}
         # The second line tells programs that the file is binary.
         self._offset = file.write(b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n")
 
+    @property
+    def object_count(self) -> int:
+        return len(self._rows) // _ROW.size
+
     def reserve(self) -> int:
         """A number for an object that is referred to before it is put."""
-        self._rows.append(b"")
-        return len(self._rows) - 1
+        return self.reserve_many(1).start
+
+    def reserve_many(self, count: int) -> range:
+        first = self.object_count
+        self._rows += bytes(count * _ROW.size)
+        return range(first, first + count)
 
     def put(self, number: int, body: bytes, stream: bytes | None = None) -> None:
         """With a stream, `body` is the entries of its dictionary but for /Length."""
@@ -37,7 +46,7 @@ class PdfWriter:
             if len(self._waiting) == _OBJECTS_PER_STREAM:
                 self._pack_waiting()
             return
-        self._rows[number] = _ROW.pack(_IN_FILE, self._offset, 0)
+        _ROW.pack_into(self._rows, number * _ROW.size, _IN_FILE, self._offset, 0)
         self._offset += self._file.write(
             b"%d 0 obj\n<<%b/Length %d>>\nstream\n%b\nendstream\nendobj\n"
             % (number, body, len(stream), stream)
@@ -65,10 +74,10 @@ class PdfWriter:
     def finish(self, catalog: int, info: int) -> None:
         self._pack_waiting()
         number, start = self.reserve(), self._offset
-        self._rows[number] = _ROW.pack(_IN_FILE, start, 0)
-        if not all(self._rows):
-            raise RuntimeError(f"object {self._rows.index(b'')} was reserved and never written")
-        table = zlib.compress(b"".join(self._rows))
+        _ROW.pack_into(self._rows, number * _ROW.size, _IN_FILE, start, 0)
+        if (unwritten := self._rows[:: _ROW.size].find(0, 1)) > 0:
+            raise RuntimeError(f"object {unwritten} was reserved and never written")
+        table = zlib.compress(self._rows)
         identity = hashlib.sha256(table + b"".join(self._shared)).hexdigest()[:32].encode()
         trailer = b"/Size %d/Root %d 0 R/Info %d 0 R/ID[<%b><%b>]" % (
             number + 1,
@@ -87,7 +96,7 @@ class PdfWriter:
         positions = []
         offset = 0
         for index, (number, body) in enumerate(self._waiting):
-            self._rows[number] = _ROW.pack(_IN_STREAM, container, index)
+            _ROW.pack_into(self._rows, number * _ROW.size, _IN_STREAM, container, index)
             positions.append(b"%d %d\n" % (number, offset))
             offset += len(body) + 1
         head = b"".join(positions)

@@ -1,0 +1,243 @@
+"""Turns the tree that Chromium prints, which mirrors the page's boxes, into one that PDF/UA allows."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from itertools import groupby
+
+from pikepdf import Object
+
+from pressrun.document import syntax
+from pressrun.document.payload import SlottedSyntax
+from pressrun.document.reading.structure.elements import (
+    HEADING,
+    Element,
+    Kid,
+    OwnedLink,
+)
+from pressrun.document.reading.structure.marked_content import Drawing, Piece
+from pressrun.document.reading.structure.source import Entries, MarkReference, ObjectReference, kids_of
+from pressrun.document.reading.structure.tables import Cell, even_out
+from pressrun.errors import ReportError
+
+ObjectId = tuple[int, int]
+
+_INLINE = {"Span", "Link", "Code", "Quote", "Form"}
+_DISSOLVED_INLINE = {"Em", "Strong", "Span", "Ruby", "RB", "RT", "RP", "Lbl"}
+_HOLDING_LINES = {"P", "Link", "Code", "Quote", "Form", "Lbl"}
+_HOLDING_BLOCKS = {"BlockQuote", "Caption", "Art", "Sect"}
+# The roles that count only inside another, and those that hold nothing else.
+_PARENTS = {"TR": "Table", "TD": "TR", "TH": "TR", "LI": "L", "Lbl": "LI"}
+_STRICT = {"Table", "TR", "L"}
+_CELL_ATTRIBUTE = re.compile(rb"/(RowSpan|ColSpan|Scope) /?(\w+)")
+# The widest that HTML allows.
+_MOST_COLUMNS = 1000
+
+
+class ChromiumTree:
+    """Reads one printed PDF's tags, and claims the pieces of its pages that they hold."""
+
+    def __init__(self, drawings: Mapping[ObjectId, Drawing], links: Mapping[ObjectId, OwnedLink]) -> None:
+        self._drawings = drawings
+        self._links = links
+
+    def read(self, document: Object, language: str | None) -> list[Element]:
+        elements = _as_blocks(self._convert(document, "", False, language, is_root=True))
+        pending = list(elements)
+        while pending:
+            element = pending.pop()
+            for kid in element.kids:
+                if isinstance(kid, Element):
+                    pending.append(kid)
+                elif isinstance(kid, Piece):
+                    kid.role = element.role
+        return elements
+
+    def _convert(
+        self, source: Object, parent: str, is_in_line: bool, language: str | None, is_root: bool = False
+    ) -> list[Kid]:
+        """What stands for the element in its parent. `is_in_line` is true inside a paragraph or its like."""
+        entries: Entries = dict(source.items())
+        role = str(entries["/S"])[1:]
+        own_language = syntax.language_tag(str(entries["/Lang"])) if "/Lang" in entries else None
+        said = syntax.language_entry(own_language) if own_language != language else b""
+        if role in ("Figure", "Formula") and str(entries.get("/Alt", "")).strip():
+            return self._figure(entries, said)
+        if role in _PARENTS and parent != _PARENTS[role]:
+            role = "Span" if role == "Lbl" else "NonStruct"
+        is_line = role in _HOLDING_LINES or bool(role[0] == "H" and HEADING.fullmatch(role))
+        is_kept = is_line or role in _HOLDING_BLOCKS or role in _PARENTS or role in _STRICT
+        context = role if is_kept else parent if parent in _STRICT else ""
+        holds_line = is_line or role in _DISSOLVED_INLINE or (is_in_line and role not in _STRICT)
+
+        kids: list[Kid] = []
+        pieces: list[Piece] = []
+        has_elements = False
+        for kid in kids_of(entries, entries.get("/Pg")):
+            if isinstance(kid, MarkReference):
+                marked = self._pieces(kid)
+                pieces += marked
+                kids += marked if role in ("Lbl", "Form") else [each for each in marked if each.has_text]
+            elif isinstance(kid, ObjectReference):
+                kids += self._link(kid)
+            else:
+                has_elements = True
+                kids += self._convert(kid, context, holds_line, own_language or language)
+        if len(pieces) > 1:
+            kids = _without_repeats(kids)
+        if role == "Figure" and pieces and not has_elements:
+            raise _undescribed(pieces[0])
+
+        if is_kept:
+            return _kept(role, kids, entries, said)
+        if is_root or parent in _STRICT:
+            return kids
+        is_inline = holds_line or not has_elements
+        if not is_inline:
+            kids = list(_as_blocks(kids))
+        if said and len(kids) == 1 and isinstance(only := kids[0], Element) and not only.entries.syntax:
+            only.entries = SlottedSyntax(said)
+        elif said and kids:
+            return [Element("Span" if is_inline else "Div", kids, SlottedSyntax(said))]
+        return kids
+
+    def _figure(self, entries: Entries, said: bytes) -> list[Kid]:
+        """One element, whatever Chromium made of the shapes and labels inside it."""
+        pieces: list[Piece] = []
+        pending: list[Entries] = [entries]
+        while pending:
+            element = pending.pop()
+            for kid in kids_of(element, element.get("/Pg")):
+                if isinstance(kid, MarkReference):
+                    pieces += self._pieces(kid)
+                elif not isinstance(kid, ObjectReference):
+                    pending.append(dict(kid.items()))
+        described = SlottedSyntax(b"/Alt" + syntax.text(str(entries["/Alt"])) + said)
+        return [Element("Figure", _without_repeats(list(pieces)), described)] if pieces else []
+
+    def _pieces(self, mark: MarkReference) -> list[Piece]:
+        holder = mark.page if mark.form is None else mark.form
+        drawing = None if holder is None else self._drawings.get(holder.objgen)
+        return drawing.marked.get(mark.identifier, []) if drawing else []
+
+    def _link(self, reference: ObjectReference) -> list[Kid]:
+        link = self._links.get(reference.target.objgen)
+        return [link] if link else []
+
+
+def _undescribed(piece: Piece) -> ReportError:
+    return ReportError(
+        f"PDF/UA-1 needs a text alternative for a picture on its page {piece.drawing.page + 1}, which a script "
+        'or a stylesheet made: give it an `alt`, or in CSS write `content: url(…) / "its text"`'
+    )
+
+
+def _without_repeats(kids: list[Kid]) -> list[Kid]:
+    """A table's header and a fixed box are printed on each page, and are read once."""
+    pieces = [kid for kid in kids if isinstance(kid, Piece)]
+    pages = {piece.drawing.page: b"" for piece in pieces}
+    if len(pages) < 2:
+        return kids
+    for piece in pieces:
+        pages[piece.drawing.page] += piece.glyphs
+    if len(set(pages.values())) > 1:
+        return kids
+    return [kid for kid in kids if not isinstance(kid, Piece) or kid.drawing.page == min(pages)]
+
+
+def _kept(role: str, kids: list[Kid], source: Entries, said: bytes) -> list[Kid]:
+    entries = SlottedSyntax(said)
+    if role != "Link":
+        # The merge gives these a tag of their own.
+        kids = [kid for kid in kids if not isinstance(kid, OwnedLink)]
+    if role in ("TD", "TH"):
+        return [_cell(role, _as_mixed(kids), source, entries)]
+    if role == "TR":
+        cells = _gathered(kids, ("TD", "TH"), lambda strays: Cell("TD", strays))
+        return [Element(role, list(cells), entries)]
+    if not kids or all(isinstance(kid, Piece) and kid.is_space for kid in kids):
+        return kids
+    element = Element(role, kids, entries)
+    if role == "Table":
+        return _table(element)
+    if role == "L":
+        element.kids = list(_gathered(kids, ("LI", "L"), _item))
+    elif role == "LI":
+        element.kids = _item(kids).kids
+    elif role in _HOLDING_BLOCKS:
+        element.kids = _as_mixed(kids) if role == "Caption" else list(_as_blocks(kids))
+    if role in ("L", "Form") and "/A" in source:
+        element.attributes = SlottedSyntax(source["/A"].unparse(resolved=True).strip(b"[]"))
+    return [element]
+
+
+def _cell(role: str, kids: list[Kid], source: Entries, entries: SlottedSyntax) -> Cell:
+    stated = dict(_CELL_ATTRIBUTE.findall(source["/A"].unparse(resolved=True))) if "/A" in source else {}
+    return Cell(
+        role,
+        kids,
+        entries,
+        rows=max(int(stated.get(b"RowSpan", 1)), 1),
+        columns=min(max(int(stated.get(b"ColSpan", 1)), 1), _MOST_COLUMNS),
+        scope=stated.get(b"Scope", b"Column") if role == "TH" else b"",
+    )
+
+
+def _table(table: Element) -> list[Kid]:
+    """What a table may not hold comes before it."""
+    rows = [kid for kid in table.kids if isinstance(kid, Element) and kid.role == "TR"]
+    others = [kid for kid in table.kids if _role(kid) != "TR"]
+    even_out(rows)
+    if not rows or not rows[0].kids:
+        return list(_as_blocks(others))
+    caption = [kid for kid in others if _role(kid) == "Caption"][:1]
+    table.kids = [*caption, *rows]
+    return [*_as_blocks([kid for kid in others if kid not in caption]), table]
+
+
+def _item(kids: list[Kid]) -> Element:
+    label = kids[:1] if _role(kids[0]) == "Lbl" else []
+    body = _as_mixed(kids[len(label) :])
+    return Element("LI", [*label, Element("LBody", body)] if body else label)
+
+
+def _as_mixed(kids: list[Kid]) -> list[Kid]:
+    """For an element that may hold either a line of text or blocks."""
+    if (
+        len(kids) == 1
+        and isinstance(only := kids[0], Element)
+        and only.role == "P"
+        and not only.entries.syntax
+    ):
+        return only.kids
+    return kids if all(map(_is_inline, kids)) else list(_as_blocks(kids))
+
+
+def _as_blocks(kids: list[Kid]) -> list[Element]:
+    """Loose text becomes paragraphs. A picture is part of the paragraph that it touches."""
+    blocks: list[Element] = []
+    for is_inline, group in groupby(kids, _is_inline):
+        run = [kid for kid in group if not isinstance(kid, OwnedLink)]
+        solid = [kid for kid in run if not (isinstance(kid, Piece) and kid.is_space)]
+        if is_inline and any(_role(kid) != "Figure" for kid in solid):
+            blocks.append(Element("P", run))
+        else:
+            blocks += [kid for kid in solid if isinstance(kid, Element)]
+    return blocks
+
+
+def _gathered(
+    kids: list[Kid], allowed: tuple[str, ...], wrap: Callable[[list[Kid]], Element]
+) -> Iterable[Kid]:
+    for is_allowed, group in groupby(kids, lambda kid: _role(kid) in allowed):
+        if is_allowed:
+            yield from group
+        elif strays := _as_blocks(list(group)):
+            yield wrap(_as_mixed(list(strays)))
+
+
+def _is_inline(kid: Kid) -> bool:
+    return not isinstance(kid, Element) or kid.role in _INLINE or kid.role == "Figure"
+
+
+def _role(kid: Kid) -> str:
+    return kid.role if isinstance(kid, Element) else ""

@@ -1,0 +1,135 @@
+"""A structure tree that is ready for the merge, and how it goes into a payload."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from pressrun.document.payload import ELEMENT_ID, SECTION_SLOT, LateElement, SlottedSyntax, Structure
+
+HEADING = re.compile(r"H([1-9]\d*)")
+
+
+class Content(Protocol):
+    """A marked stretch of a page, or of a form that the page draws."""
+
+    @property
+    def address(self) -> tuple[int, int, int]:
+        """The slot of the page, that of the page or form that has the mark, and the mark's identifier."""
+
+
+@dataclass(frozen=True, slots=True)
+class OwnedObject:
+    """An annotation or an image that belongs to an element as a whole."""
+
+    page: int
+    slot: int
+
+
+@dataclass(frozen=True, slots=True)
+class OwnedLink:
+    """A printed link, whose annotation only the merge can write."""
+
+    page: int
+    # Among that page's links.
+    index: int
+
+
+@dataclass(slots=True, eq=False)
+class Element:
+    """One tag, with one of the standard's own roles."""
+
+    role: str
+    kids: list["Kid"]
+    # The entries of its dictionary that have no field here.
+    entries: SlottedSyntax = field(default_factory=SlottedSyntax)
+    has_id: bool = False
+    # The header cells that it names by their ids.
+    headers: list["Element"] = field(default_factory=list)
+    # Its attribute dictionaries, as they stand in an array.
+    attributes: SlottedSyntax | None = None
+
+
+Kid = Element | Content | OwnedObject | OwnedLink
+
+
+def as_structure(kids: list[Element], language: str | None) -> Structure:
+    return _Flattener(kids).structure(kids, language)
+
+
+class _Flattener:
+    def __init__(self, top: list[Element]) -> None:
+        # Each with its parent's slot, in reading order.
+        self._ordered: list[tuple[Element, int]] = []
+        self._slots: dict[Element, int] = {}
+        pending = [(element, SECTION_SLOT) for element in reversed(top)]
+        while pending:
+            self._ordered.append(pending.pop())
+            element = self._ordered[-1][0]
+            slot = self._slots[element] = SECTION_SLOT - len(self._ordered)
+            pending += [(kid, slot) for kid in reversed(element.kids) if isinstance(kid, Element)]
+        self._parents: dict[int, dict[int, int]] = defaultdict(dict)
+        self._structure = Structure(len(self._ordered))
+
+    def structure(self, top: list[Element], language: str | None) -> Structure:
+        structure, bodies, slots = self._structure, [], []
+        for element, parent in self._ordered:
+            slot = self._slots[element]
+            body, used = self._body(element, slot, parent)
+            links = [(kid.page, kid.index) for kid in element.kids if isinstance(kid, OwnedLink)]
+            if heading := HEADING.fullmatch(element.role):
+                structure.headings.append((LateElement(slot, SlottedSyntax(body, used)), int(heading[1])))
+            elif links:
+                structure.links.append((LateElement(slot, SlottedSyntax(body, used)), links))
+            else:
+                structure.plain_slots.append(slot)
+                bodies.append(b"<</S/%b%b]>>" % (element.role.encode(), body))
+                slots += used
+        structure.plain = SlottedSyntax(b"\n".join(bodies), slots)
+        structure.top = [self._slots[element] for element in top]
+        structure.language = language
+        for holder, by_identifier in self._parents.items():
+            owners = [by_identifier.get(each) for each in range(max(by_identifier) + 1)]
+            written = b" ".join([b"%d 0 R" if owner else b"null" for owner in owners])
+            structure.marks[holder] = SlottedSyntax(b"[%b]" % written, list(filter(None, owners)))
+        return structure
+
+    def _body(self, element: Element, slot: int, parent: int) -> tuple[bytes, list[int]]:
+        """All but its role, with the list of kids last and left open."""
+        body, slots = element.entries.syntax + b"/P %d 0 R", [*element.entries.slots, parent]
+        if element.attributes:
+            body += b"/A[%b" % element.attributes.syntax
+            slots += element.attributes.slots
+            if element.headers:
+                body += b"<</O/Table/Headers[%b]>>" % (ELEMENT_ID * len(element.headers))
+                slots += [self._slots[header] for header in element.headers]
+            body += b"]"
+        if element.has_id:
+            body += b"/ID" + ELEMENT_ID
+            slots.append(slot)
+            self._structure.with_ids.append(slot)
+        kids: list[bytes] = []
+        kid_slots: list[int] = []
+        own_page = None
+        for kid in element.kids:
+            if isinstance(kid, Element):
+                kids.append(b"%d 0 R")
+                kid_slots.append(self._slots[kid])
+            elif isinstance(kid, OwnedObject):
+                kids.append(b"<</Type/OBJR/Pg %d 0 R/Obj %d 0 R>>")
+                kid_slots += kid.page, kid.slot
+                self._structure.objects[kid.slot] = slot
+            elif not isinstance(kid, OwnedLink):
+                page, holder, identifier = kid.address
+                self._parents[holder][identifier] = slot
+                own_page = page if own_page is None else own_page
+                if holder == own_page:
+                    kids.append(b"%d" % identifier)
+                else:
+                    form = b"/Stm %d 0 R" * (holder != page)
+                    kids.append(b"<</Type/MCR/Pg %%d 0 R%b/MCID %d>>" % (form, identifier))
+                    kid_slots += [page, holder] if form else [page]
+        if own_page is not None:
+            body += b"/Pg %d 0 R"
+            slots.append(own_page)
+        return b"%b/K[%b" % (body, b" ".join(kids)), slots + kid_slots

@@ -1,0 +1,124 @@
+"""Marks all that a tagged page draws as either an element's content or an artifact.
+
+Chromium marks backgrounds and borders as content, and leaves unmarked what is not content. It writes each
+operator in one way and on a line of its own, so the content need not be parsed.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from pikepdf import Dictionary, Name, Object, Stream
+
+from pressrun.document.parts import UNSEEN_OPACITY
+
+ARTIFACT = b"/Artifact BMC\n"
+
+_MARK_OR_DRAWING = re.compile(
+    rb"\n(?:/\w+ <</MCID (?P<id>\d+) >>BDC|(?P<end>EMC)|(?P<drawn>/X\d+) Do|(?P<other>/[^\n]*B[DM]C))(?=\n)"
+)
+_GLYPHS = re.compile(rb"<([0-9A-F]+)>")
+_ONE_GLYPH = re.compile(rb"\n(/\w+) [\d.]+ Tf\n[^<]*<([0-9A-F]{2,4})> Tj\nET\n")
+
+
+@dataclass(slots=True, eq=False)
+class Piece:
+    """A stretch of a content stream. It is an artifact unless an element claims it."""
+
+    drawing: "Drawing"
+    operators: bytes
+    # Where all that it does is to draw a group that has marks of its own.
+    group: "Drawing | None" = None
+    # That of the element that claimed it.
+    role: str = ""
+    identifier: int = 0
+
+    @property
+    def address(self) -> tuple[int, int, int]:
+        return self.drawing.page, self.drawing.slot, self.identifier
+
+    @property
+    def has_text(self) -> bool:
+        return b"BT\n" in self.operators
+
+    @property
+    def glyphs(self) -> bytes:
+        return b"".join(_GLYPHS.findall(self.operators))
+
+    @property
+    def is_space(self) -> bool:
+        lone = self.operators.count(b"<") == 1 and _ONE_GLYPH.search(self.operators)
+        return bool(lone and self.drawing.is_space(lone[1].decode(), int(lone[2], 16)))
+
+
+@dataclass(eq=False)
+class Drawing:
+    """The content of a page, or of a group on it."""
+
+    page: int
+    # The page or the group, and its slot.
+    owner: Object
+    slot: int
+    # Takes a font's name and a code.
+    is_space: Callable[[str, int], bool]
+    pieces: list[Piece] = field(default_factory=list)
+    # By Chromium's identifiers.
+    marked: dict[int, list[Piece]] = field(default_factory=dict)
+
+    def cut(self, content: bytes, read_group: Callable[[Stream], "Drawing"]) -> None:
+        start, identifier, inner_marks = 0, None, 0
+        for match in _MARK_OR_DRAWING.finditer(content):
+            kind, group = match.lastgroup, None
+            if kind == "other" or (kind == "end" and inner_marks):
+                inner_marks += 1 if kind == "other" else -1
+                continue
+            if kind == "drawn":
+                drawn = self.owner.Resources.XObject[match["drawn"].decode()]
+                if drawn.Subtype != Name.Form or not (group := read_group(drawn)).has_marks:
+                    continue
+            if operators := content[start : match.start() + 1]:
+                self.pieces.append(Piece(self, operators))
+                if identifier is not None:
+                    self.marked.setdefault(identifier, []).append(self.pieces[-1])
+            start = match.end() + 1
+            if group:
+                self.pieces.append(Piece(self, match[0][1:] + b"\n", group))
+            else:
+                identifier = int(match["id"]) if kind == "id" else None
+        if rest := content[start:]:
+            self.pieces.append(Piece(self, rest))
+
+    @property
+    def has_marks(self) -> bool:
+        return bool(self.marked) or any(piece.group for piece in self.pieces)
+
+    def with_groups(self) -> Iterator["Drawing"]:
+        yield self
+        for piece in self.pieces:
+            if piece.group:
+                yield from piece.group.with_groups()
+
+    def marked_anew(self) -> bytes:
+        """Also numbers the claimed pieces. A page's content always begins with `ARTIFACT`."""
+        written, identifier, is_in_artifact = [], 0, False
+        for piece in self.pieces:
+            is_artifact = not piece.role and not piece.group
+            if is_artifact != is_in_artifact:
+                written.append(ARTIFACT if is_artifact else b"EMC\n")
+                is_in_artifact = is_artifact
+            if piece.role:
+                written.append(
+                    b"/%b<</MCID %d>>BDC\n%bEMC\n" % (piece.role.encode(), identifier, piece.operators)
+                )
+                piece.identifier, identifier = identifier, identifier + 1
+            else:
+                written.append(piece.operators)
+        return b"".join(written) + b"EMC\n" * is_in_artifact
+
+
+def clear_unseen_paint(owner: Object) -> None:
+    """The outline that keeps an empty cell in the tree must not change a pixel."""
+    for state in owner.Resources.get("/ExtGState", Dictionary()).values():
+        for key in ("/ca", "/CA"):
+            if 0 < state.get(key, 1) < 2 * UNSEEN_OPACITY:
+                state[key] = 0

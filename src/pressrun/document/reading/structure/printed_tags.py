@@ -1,0 +1,51 @@
+"""The tags of a PDF that Chromium printed, and its content marked to match."""
+
+from collections.abc import Callable, Mapping
+
+import pikepdf
+from pikepdf import Dictionary, Object, Stream
+
+from pressrun.document import syntax
+from pressrun.document.payload import Structure, Subset
+from pressrun.document.reading.structure.chromium_tree import ChromiumTree, ObjectId
+from pressrun.document.reading.structure.elements import OwnedLink, as_structure
+from pressrun.document.reading.structure.marked_content import Drawing
+
+_SPACES = ("0020", "00A0")
+
+
+def tag_printed(
+    pdf: pikepdf.Pdf,
+    pages: list[Object],
+    links: Mapping[ObjectId, OwnedLink],
+    contents: dict[int, bytes],
+    slot_of: Callable[[Object], int],
+    subsets: Mapping[int, Subset],
+) -> Structure:
+    """`contents` has decoded streams by slot, where they have changed. This adds its own changes."""
+    streams: dict[Drawing, int] = {}
+
+    def read(page: int, owner: Object, stream: Object) -> Drawing:
+        def is_space(font: str, code: int) -> bool:
+            subset = subsets.get(slot_of(owner.Resources.Font[font]))
+            return subset is not None and subset.text.get(code) in _SPACES
+
+        drawing = Drawing(page, owner, slot_of(owner), is_space)
+        slot = streams[drawing] = slot_of(stream)
+        drawing.cut(contents.get(slot) or stream.read_bytes(), lambda group: read(page, group, group))
+        return drawing
+
+    drawings = {
+        drawing.owner.objgen: drawing
+        for index, page in enumerate(pages)
+        if isinstance(page.get("/Contents"), Stream)
+        for drawing in read(index, page, page.Contents).with_groups()
+    }
+    # A page that shows nothing has no tree.
+    document = pdf.Root.get("/StructTreeRoot", Dictionary()).get("/K")
+    language, elements = None, []
+    if isinstance(document, Dictionary):
+        language = syntax.language_tag(str(document.get("/Lang", "")))
+        elements = ChromiumTree(drawings, links).read(document, language)
+    contents.update((streams[drawing], drawing.marked_anew()) for drawing in drawings.values())
+    return as_structure(elements, language)
