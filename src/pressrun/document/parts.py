@@ -1,5 +1,6 @@
 """What goes into a merge, and what comes out."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -11,6 +12,8 @@ PAYLOAD_VERSION = 4
 # Chromium drops a link to an id that is not in the page, so such a link is printed as this prefix plus
 # the percent-encoded id, and the merge points it at its target.
 LINK_PREFIX = "https://link.pressrun.invalid/"
+
+ANCHOR_ID = re.compile(r"pressrun-anchor-(\d{1,9})-(.*)", re.DOTALL)
 
 ACCESSIBLE = "PDF/UA-1"
 # The least opacity that Chromium paints. What a tagged page draws with it is made wholly clear.
@@ -41,6 +44,11 @@ def archival_standard(standards: Sequence[str]) -> str | None:
 def place_id(part: int, heading: int | None = None) -> str:
     """An id that the merge resolves to the top of a part, or to one of its headings. Both count from 0."""
     return f"pressrun-place-{part}" if heading is None else f"pressrun-place-{part}-{heading}"
+
+
+def anchor_id(part: int, anchor: str) -> str:
+    """An id that the merge resolves to `anchor` in that part alone, or else to the part's top."""
+    return f"pressrun-anchor-{part}-{anchor}"
 
 
 @dataclass(frozen=True)

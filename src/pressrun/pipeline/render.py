@@ -27,6 +27,8 @@ class RenderedSection:
     prepared: PreparedPage
     # The name and content of an existing PDF, which needs no printing.
     bound: tuple[str, bytes] | None = None
+    # What its PDF is to be examined for.
+    standards: Sequence[str] = ()
 
 
 def render_sections(context: AttemptContext, engine: str, places: Sequence[int]) -> list[RenderedSection]:
@@ -62,7 +64,7 @@ def render_overlay(
     context: AttemptContext, engine: str, pages: Sequence[OverlayPage], total: int
 ) -> list[tuple[RenderedSection, list[int]]]:
     return [
-        (RenderedSection(_key(context, engine, prepared.page), "the overlay", "overlay", prepared), covered)
+        (_to_print(context, engine, "the overlay", "overlay", prepared), covered)
         for prepared, covered in load_inputs(context).renderer.overlay(pages, total)
     ]
 
@@ -89,19 +91,24 @@ def _render_section(
     inputs = load_inputs(context)
     section = inputs.plan.sections[place]
     if bound := inputs.renderer.bound_pdf(place):
-        key = context.cache().key("bound", str(PAYLOAD_VERSION), bound[1])
-        return RenderedSection(key, section.label, str(place), PreparedPage(Page("")), bound)
+        standards = inputs.definition.standards
+        key = context.cache().key("bound", str(PAYLOAD_VERSION), bound[1], *standards)
+        return RenderedSection(key, section.label, str(place), PreparedPage(Page("")), bound, standards)
     charts = {name: obtain_chart(context, place, name) for name in section.charts}
     svgs = {name: chart.svg for name, chart in charts.items()}
     prepared = inputs.renderer.section(place, svgs, layout.contents() if layout else [])
     warnings = [warning for chart in charts.values() for warning in chart.warnings]
     prepared = replace(prepared, warnings=[*warnings, *prepared.warnings])
-    return RenderedSection(_key(context, engine, prepared.page), section.label, str(place), prepared)
+    return _to_print(context, engine, section.label, str(place), prepared)
 
 
-def _key(context: AttemptContext, engine: str, page: Page) -> str:
+def _to_print(
+    context: AttemptContext, engine: str, label: str, purpose: str, prepared: PreparedPage
+) -> RenderedSection:
+    page, standards = prepared.page, load_inputs(context).definition.standards
     # The HTML names each asset by its hash, but not what a script may ask for.
     for_scripts = [part for path, asset in page.script_files.items() for part in (path, asset.content)]
-    return context.cache().key(
-        "page", str(PAYLOAD_VERSION), engine, str(page.scripts), page.html, *for_scripts
+    key = context.cache().key(
+        "page", str(PAYLOAD_VERSION), engine, str(page.scripts), page.html, *for_scripts, *standards
     )
+    return RenderedSection(key, label, purpose, prepared, standards=standards)

@@ -9,6 +9,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from pressrun.document.parts import ACCESSIBLE
 from pressrun.errors import InvalidInput, ReportError
 from pressrun.reports.assets import Assets
 from pressrun.reports.chart_spec import ChartSpec
@@ -65,7 +66,10 @@ class Renderer:
             if rule.contents:
                 names["contents"] = contents
             html = self.templates.html(rule.template or "", section.locale, names)
-            return self._prepare(html, section.locale, scripts=rule.scripts, outline=rule.outline)
+            tagged = ACCESSIBLE in self._definition.standards
+            return self._prepare(
+                html, section.locale, scripts=rule.scripts, outline=rule.outline, tagged=tagged
+            )
 
     def check_late_templates(self) -> None:
         """The contents and the overlay are rendered last, which is a long wait to hear of a typing error."""
@@ -100,8 +104,12 @@ class Renderer:
         with self.working_on("the overlay"):
             return list(sheets(fragments, self._prepare))
 
-    def _prepare(self, html: str, locale: str, *, scripts: bool = False, outline: int = 0) -> PreparedPage:
-        prepared = prepare_page(html, self.assets, locale=locale, scripts=scripts, outline=outline)
+    def _prepare(
+        self, html: str, locale: str, *, scripts: bool = False, outline: int = 0, tagged: bool = False
+    ) -> PreparedPage:
+        prepared = prepare_page(
+            html, self.assets, locale=locale, scripts=scripts, outline=outline, tagged=tagged
+        )
         return replace(prepared, page=with_user_text_styles(prepared.page))
 
     def _overlay_fragments(self, pages: Iterable[OverlayPage], total: int) -> Iterator[OverlayFragment]:

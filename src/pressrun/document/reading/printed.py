@@ -62,7 +62,7 @@ def read_printed(
 def _join_letters(
     drawings: list[TextDrawing], subsets: dict[int, Subset], collector: Collector, is_tagged: bool
 ) -> dict[int, bytes]:
-    """The streams that change, by slot. Nothing before a page's first text moves, so its backdrop stays put."""
+    """The streams that change, by slot. Nothing before a page's first text moves, nor does its backdrop."""
     joiner, changed = LetterJoiner(), {}
     for streams, content, fonts in drawings:
         slots = {name.encode(): collector.slot(font) for name, font in fonts.items()}

@@ -1,7 +1,7 @@
 """Points each link at its target, once all the parts are known."""
 
 from pressrun.document import syntax
-from pressrun.document.parts import Part, place_id
+from pressrun.document.parts import ANCHOR_ID, Part, place_id
 from pressrun.document.payload import Link, Payload
 from pressrun.document.writing.page_tree import MergedPage
 from pressrun.document.writing.structure_tree import OpenElement, StructureTree
@@ -75,6 +75,8 @@ class LinkResolver:
         return list(warnings)
 
     def _resolve(self, part: int, anchor: str) -> bytes | None:
+        if (named := ANCHOR_ID.fullmatch(anchor)) and (other := int(named[1])) < len(self._titles):
+            return self.within(other, named[2]) or self.top_of(other)
         found = self.within(part, anchor) or self._first_destinations.get(anchor)
         return found or (
             self.top_of(part) if anchor.lower() in _TOP else self._bound_destinations.get(anchor)

@@ -11,6 +11,7 @@ from pressrun.reports.markup.containment import limit_link_relations, remove_act
 from pressrun.reports.markup.navigation import list_headings, mark_links
 from pressrun.reports.markup.references import link_assets, list_background_images
 from pressrun.reports.markup.sprites import inline_sprites
+from pressrun.reports.markup.tagging import ready_for_tags
 from pressrun.reports.markup.user_images import replace_unusable_user_images
 from pressrun.reports.markup.verdict import judge
 from pressrun.reports.page import Page
@@ -26,7 +27,7 @@ class PreparedPage:
 
 
 def prepare_page(
-    html: str, assets: Assets, *, locale: str, scripts: bool = False, outline: int = 0
+    html: str, assets: Assets, *, locale: str, scripts: bool = False, outline: int = 0, tagged: bool = False
 ) -> PreparedPage:
     tree, used = LexborHTMLParser(html), Used()
     remove_active_tags(tree, used, scripts)
@@ -37,6 +38,8 @@ def prepare_page(
         if (text := node.first_child) and (text.text_content or "").startswith("\n"):
             text.insert_before("\n")
     replace_unusable_user_images(tree, assets, used)
+    if tagged:
+        ready_for_tags(tree, assets.sources.finder(html))
     inline_sprites(tree, assets, used)
     link_assets(tree, assets, used)
     headings = list_headings(tree, outline)
@@ -45,5 +48,7 @@ def prepare_page(
     list_background_images(tree, used)
     limit_link_relations(tree)
     script_files = assets.for_scripts(html) if scripts else {}
-    page = Page(serialised(tree, html, scripts), used.assets, sorted(used.web_fonts), scripts, script_files)
+    page = Page(
+        serialised(tree, html, scripts), used.assets, sorted(used.web_fonts), scripts, script_files, tagged
+    )
     return PreparedPage(page, headings, warnings)

@@ -8,12 +8,13 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from pressrun.document.parts import UNSEEN_OPACITY
 from pressrun.errors import ReportError
 from pressrun.reports.findings import Clue, clues_to_reference
-from pressrun.reports.markup.nodes import USER_TEXT
+from pressrun.reports.markup.nodes import in_users_text
 
 _PICTURES = 'img, svg, canvas, video, input[type="image" i], [role="img" i]'
 _UNREAD = '[aria-hidden="true" i], [hidden], [style*="display:none" i], [style*="display: none" i]'
 _DRAWING_NOTHING = ("defs", "symbol", "style", "title", "desc", "metadata", "-comment")
 _INLINE = "span, b, i, u, s, q, cite, abbr, bdi, bdo, small, mark, dfn, sub, sup, font, label, time"
+_HEADINGS = "h1, h2, h3, h4, h5, h6"
 _DEEPEST_HEADING = 6
 _MOST_NAMED = 10
 # Chromium gives no tag to what paints nothing, so the cells after an empty one would move up a column.
@@ -29,15 +30,15 @@ def ready_for_tags(tree: LexborHTMLParser, place_of: Callable[[Iterable[Clue]], 
     _nest_user_headings(tree)
     _keep_tables_whole(tree)
     # Chromium notes a language only where the element has a role.
-    for node in tree.css(f"body :is({_INLINE})[lang]:not([role])"):
+    for node in tree.css(f":is({_INLINE})[lang]:not([role])"):
         node.attrs["role"] = "emphasis"
-    for node in tree.css("body div[lang]:not([role])"):
+    for node in tree.css("div[lang]:not([role])"):
         node.attrs["role"] = "group"
 
 
 def _describe_user_images(tree: LexborHTMLParser) -> None:
     """The author cannot mend these, and a reader should still learn that a picture is there."""
-    for image in tree.css(f"{USER_TEXT} img"):
+    for image in in_users_text(tree, "img"):
         if not _value(image, "alt"):
             source = _value(image, "src")
             name = "" if source.startswith("data:") else source.rpartition("/")[2]
@@ -100,9 +101,9 @@ def _fault(picture: LexborNode, place_of: Callable[[Iterable[Clue]], str]) -> st
 
 def _nest_user_headings(tree: LexborHTMLParser) -> None:
     """A user's heading comes under the author's that stands before it, whatever level the user chose."""
-    of_users = {node.mem_id for node in tree.css(f"{USER_TEXT} :is(h1, h2, h3, h4, h5, h6)")}
+    of_users = {node.mem_id for node in in_users_text(tree, _HEADINGS)}
     above = 0
-    for heading in tree.css("h1, h2, h3, h4, h5, h6") if of_users else []:
+    for heading in tree.css(_HEADINGS) if of_users else []:
         level = int((heading.tag or "")[1])
         if heading.mem_id in of_users:
             heading.attrs["aria-level"] = str(min(above + level, _DEEPEST_HEADING))

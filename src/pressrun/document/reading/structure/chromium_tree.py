@@ -126,8 +126,8 @@ class ChromiumTree:
 
 def _undescribed(piece: Piece) -> ReportError:
     return ReportError(
-        f"PDF/UA-1 needs a text alternative for a picture on its page {piece.drawing.page + 1}, which a script "
-        'or a stylesheet made: give it an `alt`, or in CSS write `content: url(…) / "its text"`'
+        f"PDF/UA-1 needs a text alternative for a picture on its page {piece.drawing.page + 1}, which a "
+        'script or a stylesheet made: give it an `alt`, or in CSS write `content: url(…) / "its text"`'
     )
 
 
@@ -216,7 +216,7 @@ def _as_blocks(kids: list[Kid]) -> list[Element]:
     """Loose text becomes paragraphs. A picture is part of the paragraph that it touches."""
     blocks: list[Element] = []
     for is_inline, group in groupby(kids, _is_inline):
-        run = [kid for kid in group if not isinstance(kid, OwnedLink)]
+        run: list[Kid] = [kid for kid in group if not isinstance(kid, OwnedLink)]
         solid = [kid for kid in run if not (isinstance(kid, Piece) and kid.is_space)]
         if is_inline and any(_role(kid) != "Figure" for kid in solid):
             blocks.append(Element("P", run))

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from pikepdf import Dictionary, Name, Object, Stream
+from pikepdf import Dictionary, Name, Object
 
 from pressrun.document.parts import UNSEEN_OPACITY
 
@@ -65,7 +65,7 @@ class Drawing:
     # By Chromium's identifiers.
     marked: dict[int, list[Piece]] = field(default_factory=dict)
 
-    def cut(self, content: bytes, read_group: Callable[[Stream], "Drawing"]) -> None:
+    def cut(self, content: bytes, read_group: Callable[[Object], "Drawing"]) -> None:
         start, identifier, inner_marks = 0, None, 0
         for match in _MARK_OR_DRAWING.finditer(content):
             kind, group = match.lastgroup, None
