@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from pressrun.engines.tab import Tab
+from pressrun.errors import ReportError
 from pressrun.reports.catalog import SAMPLES
 from pressrun.reports.page import Page
 from tests.support import pdfs
@@ -128,7 +129,11 @@ async def test_what_a_document_keeps_does_not_reach_the_next_page(chromium, befo
 @pytest.mark.parametrize("scripts", [False, True])
 async def test_names_that_hide_the_doms_own_change_nothing(any_engine, page_of, scripts):
     fields = "".join(f"<input type=hidden name={name}>" for name in NAMES)
-    named = "".join(f"<form name={name} id={name}></form>" for name in NAMES)
+    refused = ("head", "createElement", "createTextNode") if any_engine.name == "gotenberg" else ()
+    named = "".join(f"<form name={name} id={name}></form>" for name in NAMES if name not in refused)
+    for name in refused:
+        with pytest.raises(ReportError, match=f'name="{name}": rename it'):
+            await any_engine.print(page_of(f"<form name={name}></form>", scripts=scripts), "test")
     html = f"<!DOCTYPE html>{named}<form id=slip>{fields}Reply<p style='margin-left: -20px'>Slip</form>"
 
     for _ in range(2):

@@ -59,6 +59,8 @@ _MOST_OF_ONE_EXPORT = 4
 # Its time limit is never this short, so an answer that comes sooner is not about the page.
 _SHORTEST_DEADLINE_SECONDS = 0.5
 _BLANK_PAGE_SECONDS = 5
+# Such an element hides a part of `document` that Gotenberg's own script uses, and it answers only 500.
+_HIDING_NAME = re.compile(r'<(?:form|img)\b[^<>]* name="(head|createElement|createTextNode)"')
 
 
 class GotenbergEngine:
@@ -93,6 +95,8 @@ class GotenbergEngine:
         return self._version
 
     async def print(self, page: Page, export_id: str) -> Printout:
+        if hiding := _HIDING_NAME.search(page.html):
+            raise ReportError(f'Gotenberg cannot print a form or image with name="{hiding[1]}": rename it')
         async with self._turns.take(export_id), self._places:
             # One file, because Gotenberg flattens file names and takes only so many.
             html = await asyncio.to_thread(page.self_contained, WATCH_SCRIPTS if page.scripts else "")
