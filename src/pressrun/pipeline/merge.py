@@ -14,6 +14,7 @@ from pressrun.pipeline.context import AttemptContext, load_inputs, store_at
 from pressrun.pipeline.finish import finish, render_finishing
 from pressrun.pipeline.outputs import AssembledDocument
 from pressrun.pipeline.render import layout_of
+from pressrun.pipeline.stationery import stationery_at
 from pressrun.reports.layout import PrintedSection
 from pressrun.store.cache import Cache, Entry
 from pressrun.store.results import save_result
@@ -60,6 +61,8 @@ def write_document(
             headings=[heading for heading, _ in placed.printed.headings],
             blank_before=placed.blank_before,
             bookmark_depth=placed.rule.outline,
+            stationery=stationery_at(context, placed.printed.stationery),
+            numbering=placed.numbering,
         )
         for placed, payload in zip(layout.placements, payloads, strict=True)
     )

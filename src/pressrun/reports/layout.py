@@ -1,24 +1,36 @@
-"""Where each printed section falls in its document: page numbers, blank pages and contents entries."""
+"""Where each printed section falls in its document: page numbers, labels, blank pages and contents."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
+from urllib.parse import quote, unquote
 
 import msgspec
 
-from pressrun.document.parts import Heading, place_id
+from pressrun.document.parts import Heading, Numbering, anchor_id, place_id
 from pressrun.reports.definition import SectionRule
+from pressrun.reports.marks import read_marks, unpack
+from pressrun.reports.page_functions import UNKNOWN_LABEL, References
 from pressrun.reports.plan import Document, Plan, Section
 
 
 class PrintedSection(msgspec.Struct, frozen=True, array_like=True):
     """What is known of one printed section without reading its PDF."""
 
+    # Empty for a section that is not printed yet, whose length is a guess.
     key: str
     sizes: list[tuple[float, float]]
     # Each with its page in the section, from 0.
     headings: list[tuple[Heading, int]] = []
     warnings: list[str] = []
+    # For `read_marks`. As bytes, they pass quickly between processes.
+    marks: bytes = b""
+    # The page, from 0, of each id. Kept only where the report uses `page_of`.
+    anchors: dict[str, int] = {}
+    references: References = {}
+    # The path of its stationery.
+    stationery: str = ""
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,9 @@ class OverlayPage:
     page: int
     section_page: int
     section_pages: int
+    label: str
+    # Those of its whole section.
+    marks: bytes
 
 
 @dataclass(frozen=True)
@@ -43,6 +58,18 @@ class Placement:
     printed: PrintedSection
     first_page: int
     blank_before: bool
+    # The run of page labels that it lies in, and that run's first page.
+    run: Numbering
+    run_begins: int
+
+    @property
+    def numbering(self) -> Numbering | None:
+        """The run that it begins."""
+        return self.run if self.rule.numbering else None
+
+    def label(self, page: int) -> str:
+        """For one of its pages, from 0."""
+        return self.run.label(self.first_page + page - self.run_begins)
 
 
 class Layout:
@@ -53,12 +80,16 @@ class Layout:
     ) -> None:
         self.placements: list[Placement] = []
         self.pages = 0
+        run, run_begins = Numbering(), 1
         for place in document.sections:
             section = plan.sections[place]
             rule = rules[section.rule]
             blank = rule.start == "odd" and self.pages % 2 == 1
+            first_page = self.pages + blank + 1
+            if stated := rule.numbering:
+                run, run_begins = Numbering(stated.style, stated.start, stated.prefix), first_page
             self.placements.append(
-                Placement(place, section, rule, printed[place], self.pages + blank + 1, blank)
+                Placement(place, section, rule, printed[place], first_page, blank, run, run_begins)
             )
             self.pages += blank + len(printed[place].sizes)
 
@@ -66,21 +97,64 @@ class Layout:
         entries = []
         for part, placed in enumerate(self.placements):
             if placed.rule.outline:
-                entries.append(_entry(placed.section.title, 1, placed.first_page, place_id(part)))
+                entries.append(_entry(placed, 0, place_id(part), title=placed.section.title, level=1))
             # A contents section's own headings could change it without end.
             if not placed.section.contents:
                 entries += [
-                    _entry(heading.title, heading.level, placed.first_page + page, place_id(part, number))
+                    _entry(placed, page, place_id(part, number), title=heading.title, level=heading.level)
                     for number, (heading, page) in enumerate(placed.printed.headings)
                 ]
         return entries
+
+    def marked(self, name: str) -> list[dict[str, Any]]:
+        return [
+            _entry(placed, mark.page, anchor_id(part, quote(mark.anchor, safe="")), value=unpack(mark.value))
+            for part, placed in enumerate(self.placements)
+            for mark in read_marks(placed.printed.marks).get(name, [])
+        ]
+
+    def label_of(self, place: int, anchor: str) -> str | None:
+        """The label of the page that a link from that section leads to. The merge chooses in the same way."""
+        if self._is_guess:
+            return UNKNOWN_LABEL
+        own = self._by_place[place]
+        for name in (anchor, unquote(anchor)):
+            if name in own.printed.anchors:
+                return own.label(own.printed.anchors[name])
+            found = self._first_targets.get(name)
+            if name.lower() in ("", "top") and (not found or found[0].rule.pdf):
+                return own.label(0)
+            if found:
+                return found[0].label(found[1])
+        return None
+
+    @cached_property
+    def _by_place(self) -> dict[int, Placement]:
+        return {placed.place: placed for placed in self.placements}
+
+    @cached_property
+    def _is_guess(self) -> bool:
+        return not all(placed.printed.key for placed in self.placements)
+
+    @cached_property
+    def _first_targets(self) -> dict[str, tuple[Placement, int]]:
+        targets: dict[str, tuple[Placement, int]] = {}
+        # A bound-in PDF's names count only where no printed section has that id.
+        for part, placed in sorted(enumerate(self.placements), key=lambda each: each[1].rule.pdf is not None):
+            targets[place_id(part)] = placed, 0
+            for number, (_, page) in enumerate(placed.printed.headings):
+                targets[place_id(part, number)] = placed, page
+            for anchor, page in placed.printed.anchors.items():
+                targets.setdefault(anchor, (placed, page))
+        return targets
 
     def overlay_pages(self) -> Iterator[OverlayPage]:
         for placed in self.placements:
             sizes = placed.printed.sizes if placed.rule.overlay else []
             for offset, size in enumerate(sizes):
-                yield OverlayPage(placed.place, size, placed.first_page + offset, offset + 1, len(sizes))
+                numbers = placed.first_page + offset, offset + 1, len(sizes)
+                yield OverlayPage(placed.place, size, *numbers, placed.label(offset), placed.printed.marks)
 
 
-def _entry(title: str, level: int, page: int, target: str) -> dict[str, Any]:
-    return {"title": title, "level": level, "page": page, "href": f"#{target}"}
+def _entry(placed: Placement, page: int, target: str, **fields: Any) -> dict[str, Any]:
+    return {**fields, "page": placed.first_page + page, "label": placed.label(page), "href": f"#{target}"}

@@ -17,11 +17,14 @@ from pressrun.reports.data import decode_json, encode_json
 from pressrun.reports.definition import FILE, Definition
 from pressrun.reports.layout import OverlayPage
 from pressrun.reports.lists import Data, with_list, without_lists
+from pressrun.reports.marks import PageMarks, SectionMarks
 from pressrun.reports.markup import PreparedPage, prepare_page
 from pressrun.reports.overlay import OverlayFragment, sheets
+from pressrun.reports.page_functions import PageCalls
 from pressrun.reports.plan import Plan, Section, Span
 from pressrun.reports.templates import Templates
 from pressrun.reports.user_text_layout import with_user_text_styles
+from pressrun.reports.vocabulary import vocabulary_of
 
 # In JSON: an escaped backslash, or a character that XML forbids. The chart library aborts on the latter.
 _NOT_IN_SVG = re.compile(rb"(\\\\)|\\[bf]|\\u(?i:000[0-8bcef]|001[0-9a-f]|fff[ef])|\xef\xbf[\xbe\xbf]")
@@ -43,6 +46,7 @@ class Renderer:
         self._definition = definition
         self.templates = templates
         self.assets = assets
+        self.vocabulary = vocabulary_of(templates._snapshot)
         self._shared_json = shared
         self._read_items = read_items
         self._shared: Data | None = None
@@ -57,7 +61,9 @@ class Renderer:
             spec = ChartSpec(chart.spec, _NOT_IN_SVG.sub(rb"\1", self.assets.read(chart.spec)))
             return spec, _NOT_IN_SVG.sub(rb"\1", rows)
 
-    def section(self, place: int, charts: Mapping[str, str], contents: list[dict[str, Any]]) -> PreparedPage:
+    def section(
+        self, place: int, charts: Mapping[str, str], contents: list[dict[str, Any]], calls: PageCalls
+    ) -> PreparedPage:
         section = self._plan.sections[place]
         rule = self._definition.sections[section.rule]
         with self.working_on(section.label):
@@ -65,11 +71,18 @@ class Renderer:
             names["charts"] = {name: Markup(svg) for name, svg in charts.items()}
             if rule.contents:
                 names["contents"] = contents
-            html = self.templates.html(rule.template or "", section.locale, names)
-            tagged = ACCESSIBLE in self._definition.standards
-            return self._prepare(
-                html, section.locale, scripts=rule.scripts, outline=rule.outline, tagged=tagged
+            with calls.answering():
+                html = self.templates.html(rule.template or "", section.locale, names)
+            prepared = prepare_page(
+                html,
+                self.assets,
+                locale=section.locale,
+                scripts=rule.scripts,
+                outline=rule.outline,
+                tagged=ACCESSIBLE in self._definition.standards,
+                written_marks=calls.marks,
             )
+            return replace(prepared, page=with_user_text_styles(prepared.page), references=calls.references)
 
     def check_late_templates(self) -> None:
         """The contents and the overlay are rendered last, which is a long wait to hear of a typing error."""
@@ -92,6 +105,15 @@ class Renderer:
             path = self.templates.text(source, f"{FILE}, pdf", section.locale, self._names(section))
             return path, self.assets.read(path)
 
+    def stationery(self, place: int) -> str:
+        """The path of a section's stationery. It is empty where there is none."""
+        section = self._plan.sections[place]
+        source = self._definition.sections[section.rule].stationery
+        if source is None:
+            return ""
+        with self.working_on(section.label):
+            return self.templates.text(source, f"{FILE}, stationery", section.locale, self._names(section))
+
     def document_names(self, document: int) -> dict[str, Any]:
         """What the templates of a whole PDF see: in a split export, that includes its item."""
         sections = (self._plan.sections[place] for place in self._plan.documents[document].sections)
@@ -102,14 +124,10 @@ class Renderer:
         """Sheets to print, each with the pages of the document (from 0) that it covers."""
         fragments = list(self._overlay_fragments(pages, total))
         with self.working_on("the overlay"):
-            return list(sheets(fragments, self._prepare))
+            return list(sheets(fragments, self._prepare_sheet))
 
-    def _prepare(
-        self, html: str, locale: str, *, scripts: bool = False, outline: int = 0, tagged: bool = False
-    ) -> PreparedPage:
-        prepared = prepare_page(
-            html, self.assets, locale=locale, scripts=scripts, outline=outline, tagged=tagged
-        )
+    def _prepare_sheet(self, html: str, locale: str) -> PreparedPage:
+        prepared = prepare_page(html, self.assets, locale=locale)
         return replace(prepared, page=with_user_text_styles(prepared.page))
 
     def _overlay_fragments(self, pages: Iterable[OverlayPage], total: int) -> Iterator[OverlayFragment]:
@@ -117,7 +135,11 @@ class Renderer:
             section = self._plan.sections[place]
             with self.working_on(f"the overlay of {section.label}"):
                 names = {"data": self._shared_data(), "item": self._item(section), "section": section.title}
+                marks = None
                 for page in own_pages:
+                    marks = marks or SectionMarks(page.marks)
+                    added = {"page_label": page.label, "marks": PageMarks(marks, page.section_page - 1)}
+                    names.update((name, added[name]) for name in added if not self.vocabulary.is_own(name))
                     names.update(page=page.page, pages=total)
                     names.update(section_page=page.section_page, section_pages=page.section_pages)
                     html = self.templates.html(self._definition.overlay or "", section.locale, names)

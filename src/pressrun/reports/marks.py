@@ -1,0 +1,193 @@
+"""Marks once their pages are known: how they are stored, and what the overlay sees of them."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from decimal import Decimal
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+import msgspec
+from markupsafe import Markup
+from msgspec.msgpack import Ext
+
+from pressrun.reports.values import defined
+
+# What MessagePack would not give back as it was, by extension code. The codes are stored: add at the end.
+_AS_TEXT = (
+    (Decimal, Decimal),
+    (Markup, Markup),
+    (int, int),
+    (datetime, datetime.fromisoformat),
+    (date, date.fromisoformat),
+    (time, time.fromisoformat),
+)
+_CODES = {kind: code for code, (kind, _) in enumerate(_AS_TEXT)}
+_values = msgspec.msgpack.Decoder(ext_hook=lambda code, text: _AS_TEXT[code][1](str(text, "utf-8")))
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """A mark of a section that is ready to print."""
+
+    name: str
+    # From `pack`.
+    value: bytes
+    # Its template and line.
+    source: str
+    # The ids of elements beside it. It falls on the page of the first of them that is displayed.
+    anchors: tuple[str, ...]
+
+
+class PrintedMark(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """A mark of a printed section."""
+
+    value: bytes
+    # In the section, from 0.
+    page: int
+    anchor: str
+
+
+def pack(value: Any) -> bytes:
+    return msgspec.msgpack.encode(_packable(value))
+
+
+def unpack(value: bytes) -> Any:
+    return _values.decode(value)
+
+
+def _packable(value: Any) -> Any:
+    if (code := _CODES.get(type(value))) is not None:
+        return Ext(code, str(value).encode())
+    if value is None or isinstance(value, bool | float | str):
+        return value
+    if isinstance(value, dict):
+        return {_packable(key): _packable(member) for key, member in value.items()}
+    if isinstance(value, list | tuple | Iterator | range):
+        return [_packable(member) for member in value]
+    for kind, code in _CODES.items():
+        if isinstance(value, kind):
+            return Ext(code, str(value).encode())
+    defined(value)
+    raise ValueError("a mark's value must be a number, text, a date, or a list or mapping of those")
+
+
+def on_their_pages(marks: Sequence[Mark], pages: Mapping[str, int]) -> tuple[bytes, list[str]]:
+    """The marks as they are stored, given the page of each displayed id, and the warnings."""
+    by_name: dict[str, list[PrintedMark]] = {}
+    unplaced: dict[tuple[str, str], None] = {}
+    anchor = ""
+    for mark in marks:
+        for anchor_of_mark in mark.anchors:
+            if anchor_of_mark in pages:
+                anchor = anchor_of_mark
+                break
+        else:
+            unplaced[mark.source, mark.name] = None
+        by_name.setdefault(mark.name, []).append(PrintedMark(mark.value, pages.get(anchor, 0), anchor))
+    for named in by_name.values():
+        # Columns and the cells of a broken row each run on over the same pages.
+        named.sort(key=lambda mark: mark.page)
+    warnings = [
+        f'{source}: nothing around mark "{name}" is printed, so it counts on the page of the mark before it, '
+        "or else on the first; write it in content that is printed, or leave it out"
+        for source, name in unplaced
+    ]
+    return msgspec.msgpack.encode(by_name) if marks else b"", warnings
+
+
+def read_marks(stored: bytes) -> dict[str, list[PrintedMark]]:
+    """By name, in the order of their pages."""
+    return msgspec.msgpack.decode(stored, type=dict[str, list[PrintedMark]]) if stored else {}
+
+
+class Summed(list[Any]):
+    """A list that knows its sum. Adding up `before` afresh on every page would take quadratic time."""
+
+    def __init__(self, values: list[Any], total: Callable[[], Any]) -> None:
+        super().__init__(values)
+        self._values = values
+        self._total = total
+
+
+def known_sum(values: Any) -> Any:
+    """None unless they are `Summed`, unchanged, and part of a series that is all numbers."""
+    if type(values) is not Summed or values != values._values:
+        return None
+    try:
+        return values._total()
+    except TypeError:
+        return None
+
+
+class _Series:
+    """All of a section's values that have one name."""
+
+    def __init__(self, marks: list[PrintedMark]) -> None:
+        self.values = [unpack(mark.value) for mark in marks]
+        self.pages = [mark.page for mark in marks]
+
+    def before(self, stop: int) -> list[Any]:
+        return Summed(self.values[:stop], lambda: self._sums_from_start[stop])
+
+    def after(self, start: int) -> list[Any]:
+        return Summed(self.values[start:], lambda: self._sums_from_end[len(self.values) - start])
+
+    @cached_property
+    def _sums_from_start(self) -> list[Any]:
+        return list(accumulate(self.values, initial=0))
+
+    @cached_property
+    def _sums_from_end(self) -> list[Any]:
+        return list(accumulate(reversed(self.values), initial=0))
+
+
+class SectionMarks:
+    """The marks of one printed section."""
+
+    def __init__(self, stored: bytes) -> None:
+        self.by_name = read_marks(stored)
+        self._series: dict[str, _Series] = {}
+
+    def series(self, name: str) -> _Series:
+        if name not in self._series:
+            self._series[name] = _Series(self.by_name.get(name, []))
+        return self._series[name]
+
+
+class PageMarks:
+    """The overlay's `marks`. It has no public attribute, which would hide a mark of that name."""
+
+    def __init__(self, section: SectionMarks, page: int) -> None:
+        self._section = section
+        self._page = page
+
+    def __getitem__(self, name: str) -> "NamedMarks":
+        return NamedMarks(self._section.series(name), self._page)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._section.by_name)
+
+
+class NamedMarks:
+    """The overlay's `marks.NAME`: the values of that name, as seen from one page."""
+
+    def __init__(self, series: _Series, page: int) -> None:
+        self._series = series
+        self._start, self._stop = bisect_left(series.pages, page), bisect_left(series.pages, page + 1)
+        self.all = series.values[self._start : self._stop]
+        self.first = self.all[0] if self.all else None
+        self.last = self.all[-1] if self.all else None
+
+    @property
+    def before(self) -> list[Any]:
+        return self._series.before(self._start)
+
+    @property
+    def after(self) -> list[Any]:
+        return self._series.after(self._stop)
+
+    def __str__(self) -> str:
+        raise ValueError("add .all, .first, .last, .before or .after to the name of the marks")

@@ -1,0 +1,280 @@
+"""Turns the comments that `mark` wrote into ids, whose pages Chromium then tells.
+
+A mark goes with the nearest content: an element gets an id, and text gets an inline element around it. That
+spans the whole run of text, and so is the same flex or grid item that the text was.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import chain, islice
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from pressrun.errors import ReportError
+from pressrun.reports.findings import Used
+from pressrun.reports.marks import Mark
+from pressrun.reports.markup.styling import Styling
+from pressrun.reports.page_functions import MARK_CODE, MARK_COMMENT, WrittenMark
+
+_TAG = "pressrun-mark"
+# The first layer's important rules win over all of the author's.
+MARK_STYLES = (
+    f"<style>@layer {_TAG} {{ {_TAG} {{ all: unset !important }} "
+    f"{_TAG}::before, {_TAG}::after {{ content: none !important }} }}</style>"
+)
+_SPACE = " \t\r\n\f"
+_UNPRINTED = frozenset(
+    ["style", "script", "link", "meta", "title", "template", "colgroup", "datalist", "wbr"]
+)
+# No element of ours can go inside these.
+_WHOLE = frozenset(["svg", "math", "select", "textarea", "canvas", "video", "audio", "ruby"])
+_MOST_ANCHORS = 6
+# Text that lies on one line, so that its start will do for its end.
+_ONE_WORD = re.compile(r"[ \t\r\n\f]*[!-~\xa0-\xac\xae-\u052f\u202f\u20a0-\u20cf\u2212]{1,24}[ \t\r\n\f]*")
+_BEFORE_FIRST_LINE_BREAK = re.compile(
+    rf"(<pre(?:\s[^<>]*)?>)((?:<!--{MARK_CODE}\d+-->)+)(\r?\n)", re.IGNORECASE
+)
+_ANY_TRACE = re.compile(rf"{MARK_CODE}(\d+)")
+
+# An element, or the start (true) or end of a text node.
+_Spot = tuple[LexborNode, bool]
+
+
+def with_marks_after_line_breaks(html: str) -> str:
+    """A parser drops the line break that follows `<pre>`, but not if a comment comes between."""
+    return _BEFORE_FIRST_LINE_BREAK.sub(r"\1\3\2", html)
+
+
+def anchor_marks(
+    tree: LexborHTMLParser, html: str, used: Used, written: Sequence[WrittenMark]
+) -> tuple[list[Mark], list[str]]:
+    """The marks in the order of the page, and warnings. Their comments are taken out."""
+    assert tree.root and tree.root.parent
+    comments = [
+        (node, written[int(found[1])])
+        for node in tree.root.parent.traverse(include_text=True)
+        if node.is_comment_node and (found := MARK_COMMENT.fullmatch(node.html or ""))
+    ]
+    warnings = _account_for(written, [mark for _, mark in comments], html)
+    finder, anchors = _SpotFinder(tree, Styling(tree, used)), _Anchors(tree)
+    marks = [
+        Mark(mark.name, mark.value, mark.source, tuple(map(anchors.at, finder.spots(comment, mark))))
+        for comment, mark in comments
+    ]
+    for comment, _ in comments:
+        comment.decompose()
+    anchors.write()
+    return marks, warnings
+
+
+def _account_for(written: Sequence[WrittenMark], found: list[WrittenMark], html: str) -> list[str]:
+    if len(found) < html.count(MARK_CODE):
+        traces = [written[int(number)] for number in _ANY_TRACE.findall(html)]
+        stray = next((trace for trace, mark in zip(traces, found, strict=False) if trace is not mark), None)
+        mark = stray or traces[len(found)]
+        raise ReportError(
+            f'{mark.source}: mark "{mark.name}" is not in the page\'s content; move it out of any tag, '
+            "attribute, comment, <title>, <style>, <script>, <template> or <textarea>, and do not escape it"
+        )
+    present, warnings = set(found), {}
+    for mark in (mark for mark in written if mark not in present):
+        if not mark.is_written:
+            raise ReportError(
+                f'{mark.source}: mark "{mark.name}" is never written into the page; write {{{{ mark(…) }}}}'
+            )
+        warnings[mark.source, mark.name] = (
+            f'{mark.source}: mark "{mark.name}" does not count, because its block was not used or a filter '
+            "removed it; write the mark outside that block"
+        )
+    return list(warnings.values())
+
+
+class _SpotFinder:
+    def __init__(self, tree: LexborHTMLParser, styling: Styling) -> None:
+        assert tree.body
+        self._tree = tree
+        self._body = tree.body
+        self._styling = styling
+        self._hidden = styling.hidden
+        self._holders: dict[int, tuple[LexborNode | None, bool]] = {}
+        self._takes_a_child: dict[int, bool] = {}
+
+    def spots(self, comment: LexborNode, mark: WrittenMark) -> Iterator[_Spot]:
+        """The nearest first, as far as one that is sure to be displayed."""
+        for spot in islice(self._near(comment, mark), _MOST_ANCHORS):
+            yield spot
+            if not self._may_be_hidden(spot[0]):
+                return
+
+    def _near(self, node: LexborNode, mark: WrittenMark) -> Iterator[_Spot]:
+        whole, is_in_body = self._holder(node.parent)
+        if not is_in_body:
+            is_at_end = node.prev is not None and any(
+                each.tag in ("body", "html") for each in _along(node, False)
+            )
+            yield from self._within(self._body, forward=not is_at_end)
+            return
+        if whole:
+            yield (node := whole), True
+        forward = mark.side == "next" if mark.side else self._leans_forward(node)
+        while node.mem_id != self._body.mem_id and (parent := node.parent):
+            beside = chain.from_iterable(self._beside(node, way) for way in (forward, not forward))
+            # In what may be hidden, one spot shows whether it is.
+            yield from islice(beside, 1) if parent.mem_id in self._hidden else beside
+            if parent.tag in ("td", "th", "body") and self._can_be_named(parent):
+                yield parent, True
+            node = parent
+
+    def _beside(self, node: LexborNode, forward: bool) -> Iterator[_Spot]:
+        for sibling in _along(node, forward):
+            yield from self._within(sibling, forward)
+
+    def _within(self, node: LexborNode, forward: bool) -> Iterator[_Spot]:
+        """From its start if `forward`, or else from its end."""
+        if node.is_text_node:
+            if _is_text(node) and self._can_wrap_text_of(node.parent):
+                yield node, forward
+        elif node.is_element_node and (tag := node.tag) not in _UNPRINTED:
+            inner = self._inside(node, tag, forward)
+            yield from islice(inner, 1) if node.mem_id in self._hidden else inner
+
+    def _inside(self, element: LexborNode, tag: str | None, forward: bool) -> Iterator[_Spot]:
+        # A row starts with the first of its cells, whichever that is.
+        if forward and tag == "tr" and self._can_be_named(element):
+            yield element, True
+            return
+        child = element.first_child if forward else element.last_child
+        if child and tag not in _WHOLE:
+            for each in chain([child], _along(child, forward)):
+                # It is repeated from the table's first page on.
+                if forward or each.tag != "tfoot":
+                    yield from self._within(each, forward)
+        if self._can_be_named(element):
+            yield element, True
+
+    def _leans_forward(self, node: LexborNode) -> bool:
+        previous, following = (next(filter(_is_content, _along(node, way)), None) for way in (False, True))
+        if previous is None or following is None:
+            return previous is None
+        if not previous.is_text_node:
+            return following.mem_id not in self._styling.starting_a_page
+        return following.is_text_node and (previous.text_content or "")[-1] in _SPACE
+
+    def _holder(self, element: LexborNode | None) -> tuple[LexborNode | None, bool]:
+        """The outermost of `_WHOLE` that it is or lies in, and whether it is in the body."""
+        if element is None or element.mem_id == self._body.mem_id:
+            return None, element is not None
+        if element.mem_id not in self._holders:
+            whole, is_in_body = self._holder(element.parent)
+            self._holders[element.mem_id] = whole or (element if element.tag in _WHOLE else None), is_in_body
+        return self._holders[element.mem_id]
+
+    def _may_be_hidden(self, start: LexborNode) -> bool:
+        node = start if self._hidden else None
+        while node is not None and node.mem_id not in self._hidden:
+            node = node.parent
+        return node is not None
+
+    def _can_wrap_text_of(self, parent: LexborNode | None) -> bool:
+        assert parent is not None
+        if parent.mem_id not in self._takes_a_child:
+            is_counted = any(child.is_element_node for child in parent.iter()) and (
+                parent.mem_id in self._styling.counting_children
+            )
+            self._takes_a_child[parent.mem_id] = not is_counted
+        return self._takes_a_child[parent.mem_id]
+
+    def _can_be_named(self, element: LexborNode) -> bool:
+        """An id that it already has must lead to it."""
+        name = element.id
+        return not name or (self._first_with_id[name] == element.mem_id and name.isprintable())
+
+    @cached_property
+    def _first_with_id(self) -> dict[str | None, int]:
+        return {node.id: node.mem_id for node in reversed(self._tree.css("[id]"))}
+
+
+class _Anchors:
+    """Hands out ids, and changes the page only once every mark has found its spots."""
+
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self._tree = tree
+        self._spots: dict[tuple[int, bool], tuple[LexborNode, str]] = {}
+
+    def at(self, spot: _Spot) -> str:
+        node, is_start = spot
+        if not node.is_text_node and (name := node.id):
+            return name
+        key = node.mem_id, is_start or bool(_ONE_WORD.fullmatch(node.text_content or ""))
+        return self._spots.setdefault(key, (node, f"{_TAG}-{len(self._spots)}"))[1]
+
+    def write(self) -> None:
+        wrapped: set[int] = set()
+        for (identity, _), (node, name) in self._spots.items():
+            if identity in wrapped:
+                continue
+            if not node.is_text_node:
+                node.attrs["id"] = name
+                continue
+            run = [*reversed(list(_text_run(node, False))), node, *_text_run(node, True)]
+            wrapped.update(text.mem_id for text in run)
+            self._wrap(run)
+
+    def _wrap(self, run: list[LexborNode]) -> None:
+        wrapper = self._tree.create_node(_TAG)
+        run[0].insert_before(wrapper, move=True)
+        for node in run:
+            text, (start, end) = node.text_content or "", (self._name(node, way) for way in (True, False))
+            # White space stays outside, since it may lie on another line.
+            words = text.strip(_SPACE)
+            lead, trail = text[: len(text) - len(text.lstrip(_SPACE))], text[len(text.rstrip(_SPACE)) :]
+            if start and node is run[0] and not lead:
+                wrapper.attrs["id"], start = start, ""
+            if start or end:
+                _append(wrapper, lead)
+                _append(self._child(wrapper, start) if start else wrapper, words)
+                if end:
+                    self._child(wrapper, end)
+                _append(wrapper, trail)
+            else:
+                _append(wrapper, text)
+        for node in run:
+            node.decompose()
+
+    def _name(self, node: LexborNode, is_start: bool) -> str:
+        found = self._spots.get((node.mem_id, is_start))
+        return found[1] if found else ""
+
+    def _child(self, parent: LexborNode, name: str) -> LexborNode:
+        child = self._tree.create_node(_TAG)
+        child.attrs["id"] = name
+        parent.insert_child(child, move=True)
+        return child
+
+
+def _append(parent: LexborNode, text: str) -> None:
+    if text:
+        parent.insert_child(text)
+
+
+def _along(start: LexborNode, forward: bool) -> Iterator[LexborNode]:
+    node: LexborNode | None = start
+    while node is not None and (node := node.next if forward else node.prev) is not None:
+        yield node
+
+
+def _text_run(node: LexborNode, forward: bool) -> Iterator[LexborNode]:
+    for sibling in _along(node, forward):
+        if sibling.is_element_node:
+            return
+        if sibling.is_text_node:
+            yield sibling
+
+
+def _is_text(node: LexborNode) -> bool:
+    return bool((node.text_content or "").strip(_SPACE))
+
+
+def _is_content(node: LexborNode) -> bool:
+    return _is_text(node) if node.is_text_node else node.is_element_node and node.tag not in _UNPRINTED

@@ -1,0 +1,34 @@
+"""Which names a report's templates use, judged from their text alone."""
+
+import re
+from functools import cache, lru_cache
+
+from pressrun.reports.snapshot import Snapshot
+
+
+class Vocabulary:
+    """The names in one report. Any file may be a template, so all are searched."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self.mentions = cache(self._mentions)
+        self.is_own = cache(self._is_own)
+
+    def _mentions(self, name: str) -> bool:
+        return bool(self._texts_with(name))
+
+    def _is_own(self, name: str) -> bool:
+        """Whether the report sets a variable of that name and asks if it is set, which ours would upset."""
+        text = "\n".join(self._texts_with(name))
+        sets = rf"\b(set|for|macro|import|as)\s+{name}\b|(?<![.\w]){name}\s*=(?!=)"
+        asks = rf"(?<![.\w]){name}\s*(is\s+(not\s+)?(un)?defined|\|\s*(default|d)\b)"
+        return bool(re.search(sets, text) and re.search(asks, text))
+
+    def _texts_with(self, name: str) -> list[str]:
+        return [
+            file.decode(errors="replace") for file in self._snapshot.files.values() if name.encode() in file
+        ]
+
+
+# Exports of one report share its snapshot.
+vocabulary_of = lru_cache(maxsize=4)(Vocabulary)
