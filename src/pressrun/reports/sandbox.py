@@ -1,19 +1,22 @@
 """The Jinja environment that templates run in: sandboxed, strict, and exact about decimals."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from types import BuiltinMethodType, MethodType
 from typing import Any
 
-from jinja2 import FunctionLoader, StrictUndefined, TemplateSyntaxError, nodes
+from jinja2 import FunctionLoader, StrictUndefined, TemplateSyntaxError, Undefined, nodes
 from jinja2.compiler import CodeGenerator, Frame
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment, modifies_known_mutable
 from markupsafe import Markup
 
 from pressrun.reports.data import encode_json
-from pressrun.reports.filters import template_filters
+from pressrun.reports.dates import Clock, parse_timezone
+from pressrun.reports.extensions import load_extensions
+from pressrun.reports.filters import parse_locale, template_filters
+from pressrun.reports.translating import TransBlocks
 from pressrun.reports.values import as_text, defined, exact, formattable, printable
 
 COMMENT_IN_CSS = (
@@ -21,6 +24,8 @@ COMMENT_IN_CSS = (
     "`{` and `#`, or put the CSS between {% raw %} and {% endraw %}"
 )
 
+# Prints as nothing, and leaves `default` and `is defined` to a report's own variable of that name.
+_NO_TIMEZONE = Undefined(name="timezone")
 _MAY_BE_CSS = re.compile(r"\{#[\w-]")
 _RULE_FOR_AN_ID = re.compile(r"[\w-][^{}]*\{")
 _METHODS_TAKING_TEXT = ("join", "replace", "escape")
@@ -69,7 +74,9 @@ class Sandbox(SandboxedEnvironment):
     intercepted_binops = frozenset(["+", "-", "*", "/", "//", "%", "**"])
     decimal = Decimal
 
-    def __init__(self, read: Callable[[str], str | None], locale: str, *, html: bool) -> None:
+    def __init__(
+        self, read: Callable[[str], str | None], locale: str, *, html: bool, extensions: Sequence[str] = ()
+    ) -> None:
         def load(name: str) -> tuple[str, str, None] | None:
             source = read(name)
             return None if source is None else (source, name, None)
@@ -82,12 +89,32 @@ class Sandbox(SandboxedEnvironment):
             # Folding constants would do it in floating point.
             optimized=False,
             auto_reload=False,
-            extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"],
+            extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols", TransBlocks],
         )
-        self.filters.update(template_filters(locale))
+        self._clock = Clock()
+        self.filters.update(template_filters(locale, self._clock))
+        self.globals.update(locale=locale, dir=parse_locale(locale).text_direction)
         self.policies["json.dumps_function"] = lambda value, **_: encode_json(defined(value)).decode()
         # Set when a template may have changed a list or a dict, which other sections must not see.
         self.mutated = False
+        # Last, so that a deployment's filter is not replaced by a later one of ours with the same name.
+        for extension in load_extensions(extensions):
+            self.add_extension(extension)
+
+    def begin(self, names: Mapping[str, Any], params: Mapping[str, Any]) -> dict[str, Any]:
+        """Readies it for one render with these names, and gives them as the template is to see them."""
+        zone = names.get("timezone")
+        self._clock.zone = parse_timezone(zone) if zone else None
+        # An imported macro sees only globals.
+        self.globals["timezone"] = zone or _NO_TIMEZONE
+        if params:
+            self.globals["params"] = dict(params)
+        else:
+            self.globals.pop("params", None)
+        # Jinja keeps an imported template's variables, which would carry data into other exports.
+        for template in self.cache.values() if self.cache else ():
+            template._module = None
+        return {name: value for name, value in names.items() if name != "timezone"}
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         if isinstance(obj, dict):
@@ -126,11 +153,6 @@ class Sandbox(SandboxedEnvironment):
             if is_css and ("{#" in text or text.count("</style") > text.count("<style")):
                 raise TemplateSyntaxError(COMMENT_IN_CSS, line, name, filename)
         return super().preprocess(source, name, filename)
-
-    def forget_imports(self) -> None:
-        """Jinja keeps an imported template's variables, which would carry data into other exports."""
-        for template in self.cache.values() if self.cache else ():
-            template._module = None
 
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         if obj is dict or (isinstance(obj, list | dict) and modifies_known_mutable(obj, attr)):

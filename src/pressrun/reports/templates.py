@@ -1,9 +1,11 @@
 """Renders a report's templates, titles and expressions, and says where one went wrong."""
 
+import copy
+import re
 import signal
 import traceback
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from decimal import DecimalException
 from functools import lru_cache
 from typing import Any, NoReturn
@@ -12,10 +14,15 @@ from jinja2 import Template, TemplateError, TemplateNotFound, TemplateSyntaxErro
 
 from pressrun.errors import InvalidInput, ReportError
 from pressrun.limits import Limits
+from pressrun.reports.catalogues import Catalogues
+from pressrun.reports.dates import parse_timezone
 from pressrun.reports.sandbox import COMMENT_IN_CSS, Sandbox
 from pressrun.reports.snapshot import Snapshot
+from pressrun.reports.translating import MissingMessages, Translator
 
 Names = Mapping[str, Any]
+
+_MAY_TRANSLATE = re.compile(r"\b(?:_|n?p?gettext|trans|import|include)\b")
 
 
 class Templates:
@@ -25,14 +32,22 @@ class Templates:
         self._snapshot = snapshot
         self._limits = limits
         self._sandboxes: dict[tuple[str, bool], Sandbox] = {}
+        self._params: Names = {}
+        self._catalogues = Catalogues(snapshot)
+        self._missing = MissingMessages()
         self._text_template = lru_cache(maxsize=1024)(self._compile_text)
         self._expression = lru_cache(maxsize=1024)(self._compile_expression)
+
+    def with_params(self, params: Names) -> "Templates":
+        """The same compiled templates, for an export whose templates see these as `params`."""
+        templates = copy.copy(self)
+        templates._params = params
+        return templates
 
     def html(self, path: str, locale: str, names: Names) -> str:
         with self._explained(path):
             sandbox, pieces, size = self._sandbox(locale, html=True), [], 0
-            sandbox.forget_imports()
-            for piece in sandbox.get_template(path).generate(names):
+            for piece in sandbox.get_template(path).generate(sandbox.begin(names, self._params)):
                 pieces.append(piece)
                 size += len(piece)
                 if size > self._limits.section_bytes:
@@ -54,15 +69,35 @@ class Templates:
         if "{" not in source:
             return source
         with self._explained(field):
-            return self._text_template(source, locale).render(names)
+            return self._text_template(source, locale).render(self._begin_text(locale, names))
 
     def value(self, source: str, field: str, locale: str, names: Names, convert: Callable[[Any], Any]) -> Any:
         """An expression's value. `convert` runs inside the limits, since filters yield their rows lazily."""
         with self._explained(field):
-            value = self._expression(source, locale)(names)
+            value = self._expression(source, locale)(self._begin_text(locale, names))
             if isinstance(value, Undefined):
                 value._fail_with_undefined_error()
             return convert(value)
+
+    def timezone(self, source: str | None, field: str, locale: str, names: Names) -> str:
+        """The IANA name that `source` gives. If it gives none, the zone in `names` stands, or else ""."""
+        name = self.text(source or "", field, locale, names)
+        try:
+            return parse_timezone(name).key if name else str(names.get("timezone", ""))
+        except ValueError as error:
+            raise ReportError(f"{field}: {error}") from None
+
+    def note_messages_in(self, sources: Iterable[str | None], locale: str, names: Names) -> None:
+        """Renders again what planning rendered, so that its untranslated messages are among the warnings."""
+        for source in sources:
+            if source and _MAY_TRANSLATE.search(source):
+                # Planning has refused any fault that matters. A combined PDF never uses `filename`.
+                with suppress(ReportError):
+                    self.exact_text(source, "", locale, names)
+
+    def take_warnings(self) -> list[str]:
+        """Of the messages that were printed untranslated since the last call."""
+        return self._missing.take_warnings()
 
     def take_mutated(self) -> bool:
         """Whether a template may have changed its data since the last call."""
@@ -73,8 +108,13 @@ class Templates:
 
     def _sandbox(self, locale: str, *, html: bool) -> Sandbox:
         if (locale, html) not in self._sandboxes:
-            self._sandboxes[locale, html] = Sandbox(self._snapshot.text, locale, html=html)
+            sandbox = Sandbox(self._snapshot.text, locale, html=html)
+            sandbox.globals.update(Translator(self._catalogues, locale, self._missing, html=html).functions())
+            self._sandboxes[locale, html] = sandbox
         return self._sandboxes[locale, html]
+
+    def _begin_text(self, locale: str, names: Names) -> Names:
+        return self._sandbox(locale, html=False).begin(names, self._params)
 
     def _compile_text(self, source: str, locale: str) -> Template:
         return self._sandbox(locale, html=False).from_string(source)

@@ -5,7 +5,7 @@ from decimal import Decimal
 from types import BuiltinMethodType
 from typing import Any
 
-from jinja2 import StrictUndefined, UndefinedError
+from jinja2 import StrictUndefined, Undefined, UndefinedError
 
 
 class _PlainDecimal(Decimal):
@@ -73,3 +73,11 @@ def defined(value: Any) -> Any:
         for member in value.values() if isinstance(value, dict) else value:
             defined(member)
     return value
+
+
+def shown(value: object) -> str:
+    """A rejected value, short enough for a message. An undefined one raises its own, better error."""
+    if isinstance(value, Undefined):
+        value._fail_with_undefined_error()
+    text = str(value) if isinstance(value, Decimal) else repr(value)
+    return text if len(text) <= 60 else text[:59] + "…"
