@@ -4,13 +4,14 @@ import difflib
 import re
 import tomllib
 from collections.abc import Iterable
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 
 from pressrun.document.parts import NumberingStyle
 from pressrun.errors import InvalidInput
-from pressrun.reports.tables.spec import TableSpec
+from pressrun.reports.params import ParamSpec
+from pressrun.reports.tables.spec import ColumnType, NamedTableSpec, TableSpec, check_joins
 
 FILE = "report.toml"
 
@@ -25,6 +26,7 @@ _CHOICES = {
     "relationship": get_args(Relationship),
     "factur_x": get_args(InvoiceProfile),
 }
+_NAMED_ENTRIES: dict[str, type[msgspec.Struct]] = {"params": ParamSpec, "tables": NamedTableSpec}
 # Roman numerals and letters grow by a character for each thousand or each alphabet.
 _HIGHEST_SPELLED_START = 9999
 
@@ -124,6 +126,8 @@ class Definition(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     overlay: str | None = None
     schema: str | None = None
     table: TableSpec | None = None
+    tables: dict[str, NamedTableSpec] = {}
+    params: dict[str, ParamSpec] = {}
     strict: bool = False
     standards: list[Standard] = []
     author: str | None = None
@@ -133,6 +137,7 @@ class Definition(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     attachments: list[AttachmentRule] = msgspec.field(name="attachment", default_factory=list)
 
     def __post_init__(self) -> None:
+        check_joins(self.tables)
         if self.base is not None and not re.fullmatch(r"[^./\\:\0][^/\\:\0]*", self.base):
             raise ValueError('base: give only the name of a folder beside this one, as in base = "brand"')
         archival = sorted({standard for standard in self.standards if standard.startswith("PDF/A")})
@@ -157,6 +162,11 @@ class Definition(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def password_keys(self) -> frozenset[str]:
         """The keys of the data that `password` names. No message may quote their values."""
         return frozenset(re.findall(r"""(?:\.|[\[(]\s*["'])(\w+)""", self.password or ""))
+
+    @property
+    def fixed_locale(self) -> str | None:
+        """A locale that is a template depends on the data, so it cannot say how to read it."""
+        return self.locale if self.locale and "{" not in self.locale else None
 
     @property
     def repeated_lists(self) -> list[str]:
@@ -190,11 +200,24 @@ def attachment_field(rule: int) -> str:
 
 def parse_definition(text: str) -> Definition:
     try:
-        return msgspec.convert(tomllib.loads(text), Definition)
+        document = tomllib.loads(text)
+        _check_named_entries(document)
+        return msgspec.convert(document, Definition)
     except tomllib.TOMLDecodeError as error:
         raise InvalidInput(f"{FILE} is not valid TOML: {error}") from None
     except msgspec.ValidationError as error:
         raise InvalidInput(f"{FILE}: {_in_toml_terms(str(error))}") from None
+
+
+def _check_named_entries(document: dict[str, Any]) -> None:
+    """One at a time, because msgspec does not say under which key of a dict it found a fault."""
+    for key, kind in _NAMED_ENTRIES.items():
+        for name, entry in document[key].items() if isinstance(document.get(key), dict) else ():
+            try:
+                msgspec.convert(entry, kind)
+            except msgspec.ValidationError as error:
+                fault, _, place = str(error).partition(" - at `$")
+                raise msgspec.ValidationError(f"{fault} - at `$.{key}.{name}{place}") from None
 
 
 def _in_toml_terms(message: str) -> str:
@@ -215,6 +238,12 @@ def _in_toml_terms(message: str) -> str:
         fault = 'must be a table, such as { style = "roman", start = 1 }'
     elif place.endswith("datasets") and fault.startswith("Expected `object"):
         fault = 'must be a table of expressions, such as { rates = "data.rates" }'
+    elif place.startswith("params.") and fault.startswith("Expected `object"):
+        fault = 'must be a table, such as { type = "date" }'
+    elif re.fullmatch(r"tables(\.\w+)?", place) and re.match("Expected `object|Object missing", fault):
+        fault = "each table needs a [tables.NAME] with its `columns`"
+    elif re.fullmatch(r"params\..*\.type", place):
+        fault = f"must be {_either(get_args(ColumnType))}"
     elif choices := _CHOICES.get(place.rpartition(", ")[2]):
         fault = f"must be {_either(choices)}"
     fault = fault.replace("Object missing required field", "missing key").replace(" | null", "")
@@ -230,7 +259,7 @@ def _hint(key: str, place: str) -> str:
     if key in Definition.__struct_encode_fields__:
         return " (it belongs at the top of the file, above every [table], [[section]] and [[attachment]])"
     owners = {"": Definition, "section": SectionRule, "attachment": AttachmentRule}
-    owner = owners.get(place.partition(" ")[0], TableSpec)
+    owner = (owners | _NAMED_ENTRIES).get(re.split("[ .]", place)[0], TableSpec)
     if owner is SectionRule:
         owner = ChartRule if "charts" in place else NumberingRule if "numbering" in place else owner
     close = difflib.get_close_matches(key.lower(), owner.__struct_encode_fields__, n=1)
