@@ -12,6 +12,7 @@ from jinja2 import Environment, filters, pass_environment, pass_eval_context
 from jinja2.nodes import EvalContext
 from markupsafe import Markup, escape
 
+from pressrun.reports.marks import known_sum
 from pressrun.reports.values import as_text, exact, formattable, printable
 
 _TAKING_TEXT = (
@@ -99,6 +100,8 @@ def _striptags(value: Any) -> str:
 
 @pass_environment
 def _sum(environment: Environment, iterable: Any, attribute: str | int | None = None, start: Any = 0) -> Any:
+    if attribute is None and (total := known_sum(iterable)) is not None:
+        return start + total
     members = list(map(filters.make_attrgetter(environment, attribute), iterable))
     if type(start) in (list, tuple) and all(isinstance(member, type(start)) for member in members):
         return type(start)(chain(start, *members))

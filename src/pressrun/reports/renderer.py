@@ -46,7 +46,7 @@ class Renderer:
         self._definition = definition
         self.templates = templates
         self.assets = assets
-        self.vocabulary = vocabulary_of(templates._snapshot)
+        self.vocabulary = vocabulary_of(templates.snapshot)
         self._shared_json = shared
         self._read_items = read_items
         self._shared: Data | None = None

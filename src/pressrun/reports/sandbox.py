@@ -16,6 +16,8 @@ from pressrun.reports.data import encode_json
 from pressrun.reports.dates import Clock, parse_timezone
 from pressrun.reports.extensions import load_extensions
 from pressrun.reports.filters import parse_locale, template_filters
+from pressrun.reports.mark_sides import note_mark_sides
+from pressrun.reports.page_functions import add_page_functions
 from pressrun.reports.translating import TransBlocks
 from pressrun.reports.values import as_text, defined, exact, formattable, printable
 
@@ -48,6 +50,11 @@ class _MissingKey(StrictUndefined):
 
 
 class _ExactCode(CodeGenerator):
+    def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
+        if self.environment.autoescape:
+            note_mark_sides(node)
+        super().visit_Template(node, frame)
+
     def visit_Const(self, node: nodes.Const, frame: Frame) -> None:
         if isinstance(node.value, float):
             self.write(f"environment.decimal({repr(node.value)!r})")
@@ -94,6 +101,7 @@ class Sandbox(SandboxedEnvironment):
         self._clock = Clock()
         self.filters.update(template_filters(locale, self._clock))
         self.globals.update(locale=locale, dir=parse_locale(locale).text_direction)
+        add_page_functions(self)
         self.policies["json.dumps_function"] = lambda value, **_: encode_json(defined(value)).decode()
         # Set when a template may have changed a list or a dict, which other sections must not see.
         self.mutated = False

@@ -29,7 +29,7 @@ class Templates:
     """A report's templates. Use it on the main thread, where the time limit can interrupt one."""
 
     def __init__(self, snapshot: Snapshot, limits: Limits) -> None:
-        self._snapshot = snapshot
+        self.snapshot = snapshot
         self._limits = limits
         self._sandboxes: dict[tuple[str, bool], Sandbox] = {}
         self._params: Names = {}
@@ -108,7 +108,7 @@ class Templates:
 
     def _sandbox(self, locale: str, *, html: bool) -> Sandbox:
         if (locale, html) not in self._sandboxes:
-            sandbox = Sandbox(self._snapshot.text, locale, html=html)
+            sandbox = Sandbox(self.snapshot.text, locale, html=html)
             sandbox.globals.update(Translator(self._catalogues, locale, self._missing, html=html).functions())
             self._sandboxes[locale, html] = sandbox
         return self._sandboxes[locale, html]
@@ -141,7 +141,7 @@ class Templates:
         except MemoryError:
             raise ReportError(f"{place}: it needs too much memory (PRESSRUN_MAX_MEMORY)") from None
         except Exception as error:
-            raise ReportError(f"{self._line_of(error) or place}: {_cause(error, self._snapshot)}") from None
+            raise ReportError(f"{self._line_of(error) or place}: {_cause(error, self.snapshot)}") from None
 
     def _line_of(self, error: Exception) -> str | None:
         if isinstance(error, TemplateSyntaxError) and error.name:
