@@ -36,9 +36,7 @@ def examine(pdf: bytes, standards: Sequence[str] = ()) -> Examined:
             missing = find_missing_characters(drawings)
             if missing and standards:
                 raise _lacking_characters(missing, text_before_missing(drawings), standards[0])
-            # Even a page that shows nothing says so when it was printed with tags. The overlay is not.
-            is_tagged = ACCESSIBLE in standards and "/MarkInfo" in opened.Root
-            payload = read_printed(opened, pages, contents, drawings, is_tagged=is_tagged)
+            payload = read_printed(opened, pages, contents, drawings, is_tagged=ACCESSIBLE in standards)
             return _examined(payload, standards, missing)
     except pikepdf.PdfError as error:
         raise Crashed(f"the engine returned a damaged PDF ({_cause(error)})") from error

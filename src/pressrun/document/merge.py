@@ -78,7 +78,7 @@ class _Merger:
         if part.stationery:
             self._add_stationery(part.stationery, part.title, pages, backdrops)
         self._links.add_part(part, payload, pages)
-        tags = self._tree.add_part(part.title, payload, keys, pages, numbers) if self._tree else {}
+        tags = self._tree.add_part(payload, keys, pages, numbers) if self._tree else {}
         for slot, source in enumerate(payload.pages):
             for index, link in enumerate(source.links):
                 self._links.add(pages[slot], link, tags.get((slot, index)))

@@ -54,13 +54,9 @@ class _Steps(dict[bytes, _Step]):
 
     def __init__(self, font: Subset, size: float) -> None:
         self.size = size
-        self._digits = _code_digits(font)
+        self._digits = code_digits(font)
         self._text = font.text
-        if isinstance(font, TrueTypeSubset):
-            self._widths = font.widths
-        else:
-            scale = 1000 * float(font.matrix.split()[1])
-            self._widths = {code: width * scale for code, (_, _, width) in font.glyphs.items()}
+        self._widths = glyph_widths(font)
 
     def __missing__(self, written: bytes) -> _Step:
         glyphs, _, move = written.partition(b" Tj")
@@ -187,7 +183,7 @@ def _without_needless_spans(text: bytes, fonts: Mapping[bytes, Subset]) -> bytes
         nonlocal font
         if name := match["font"] or match["new_font"]:
             font = fonts.get(name)
-        if font is None or match["font"] or len(match["code"]) != _code_digits(font):
+        if font is None or match["font"] or len(match["code"]) != code_digits(font):
             return match[0]
         code = int(match["code"], 16)
         actual = match["plain"].decode() if match["plain"] else _decoded(match["utf16"].decode())
@@ -206,7 +202,7 @@ def learn_spelt_glyphs(content: bytes, fonts: Mapping[bytes, Subset]) -> None:
     for match in _FONT_OR_SPELT_GLYPH.finditer(content) if b"/ActualText" in content else []:
         if name := match["font"] or match["new_font"]:
             font = fonts.get(name)
-        if font is None or match["font"] or len(match["code"]) != _code_digits(font):
+        if font is None or match["font"] or len(match["code"]) != code_digits(font):
             continue
         if font.text.get(code := int(match["code"], 16), NO_TEXT) == NO_TEXT:
             plain = match["plain"] and match["plain"].decode().encode("utf-16-be").hex().upper()
@@ -217,5 +213,13 @@ def _decoded(utf16: str) -> str:
     return bytes.fromhex(utf16).decode("utf-16-be", "replace")
 
 
-def _code_digits(font: Subset) -> int:
+def glyph_widths(font: Subset) -> dict[int, float]:
+    """By code, in thousandths of the font size."""
+    if isinstance(font, TrueTypeSubset):
+        return font.widths
+    scale = 1000 * float(font.matrix.split()[1])
+    return {code: width * scale for code, (_, _, width) in font.glyphs.items()}
+
+
+def code_digits(font: Subset) -> int:
     return 4 if isinstance(font, TrueTypeSubset) else 2

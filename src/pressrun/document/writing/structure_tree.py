@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from pressrun.document import syntax
+from pressrun.document.parts import ACCESSIBLE
 from pressrun.document.payload import ELEMENT_ID, SECTION_SLOT, Payload, PlainObject, SlottedSyntax, Structure
 from pressrun.document.writing.page_tree import MergedPage
 from pressrun.document.writing.writer import PdfWriter
+from pressrun.errors import ReportError
 
 _KEYS_PER_LEAF = 256
 
@@ -30,6 +32,7 @@ class StructureTree:
         # By key: the tag of an annotation, or the array of tags of a page's marks.
         self._parents: list[int] = []
         self._with_ids: list[int] = []
+        self._is_empty = True
         # The levels, as their authors gave them, of the headings that the next one may come under.
         self._headings: list[int] = []
 
@@ -48,11 +51,12 @@ class StructureTree:
         return keys
 
     def add_part(
-        self, title: str, payload: Payload, keys: dict[int, int], pages: list[MergedPage], numbers: list[int]
+        self, payload: Payload, keys: dict[int, int], pages: list[MergedPage], numbers: list[int]
     ) -> dict[tuple[int, int], OpenElement]:
         """Returns the tag of each link that has one, by its page and index."""
         structure, writer = _structure(payload), self._writer
         numbers = numbers + list(reversed(writer.reserve_many(structure.element_count + 1)))
+        self._is_empty &= not structure.element_count
         bodies = structure.plain.fill(numbers).splitlines()
         for slot, body in zip(structure.plain_slots, bodies, strict=True):
             writer.put(numbers[slot], body)
@@ -71,8 +75,7 @@ class StructureTree:
         for slot, element in structure.objects.items():
             self._parents[keys[slot]] = numbers[element]
         self._with_ids += [numbers[slot] for slot in structure.with_ids]
-        entries = b"/T%b%b/P %d 0 R/K[%b" % (
-            syntax.text(title),
+        entries = b"%b/P %d 0 R/K[%b" % (
             syntax.language_entry(structure.language),
             self._document,
             syntax.references([numbers[slot] for slot in structure.top]),
@@ -95,6 +98,11 @@ class StructureTree:
     def write(self) -> bytes:
         """Returns the catalog's entries for the tags."""
         writer = self._writer
+        if self._is_empty:
+            raise ReportError(
+                f"{ACCESSIBLE} needs tags, and no section has any: they show nothing to read, or Gotenberg "
+                "is too old to print with tags"
+            )
         for link in self._links:
             writer.put(
                 link.number, b"<</S/%b%b]>>" % (b"Link" if link.has_annotation else b"Span", link.entries)
@@ -131,7 +139,7 @@ class StructureTree:
             leaves.append(
                 self._writer.add(b"<</Limits[%d %d]/Nums[%b]>>" % (first, first + len(run) - 1, pairs))
             )
-        return self._writer.add(b"<</Kids[%b]>>" % syntax.references(leaves) if leaves else b"<</Nums[]>>")
+        return self._writer.add(b"<</Kids[%b]>>" % syntax.references(leaves))
 
 
 def _structure(payload: Payload) -> Structure:

@@ -124,9 +124,22 @@ def _keep_tables_whole(tree: LexborHTMLParser) -> None:
             node.attrs["data-pressrun-empty"] = ""
     for node in tree.css(f"tr:not(:has(td, th)), :is(td, th):has({_UNREAD})"):
         node.attrs["data-pressrun-empty"] = ""
+    for cell in tree.css("td[rowspan], th[rowspan]"):
+        _state_true_span(cell)
     style = tree.create_node("style")
     style.insert_child(f"@layer pressrun-tags {{ {_EMPTY_CELLS} }}")
     tree.head.insert_child(style)
+
+
+def _state_true_span(cell: LexborNode) -> None:
+    """A span ends with its group of rows, where Chromium's tags would let it run on."""
+    stated = _value(cell, "rowspan")
+    if not stated.isdecimal() or not cell.parent:
+        return
+    rows, following = 1, cell.parent.next
+    while following is not None and rows != int(stated[:9]):
+        rows, following = rows + (following.tag == "tr"), following.next
+    cell.attrs["rowspan"] = str(rows)
 
 
 def _value(node: LexborNode, attribute: str) -> str:

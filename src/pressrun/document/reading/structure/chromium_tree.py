@@ -16,14 +16,14 @@ from pressrun.document.reading.structure.elements import (
 )
 from pressrun.document.reading.structure.marked_content import Drawing, Piece
 from pressrun.document.reading.structure.source import Entries, MarkReference, ObjectReference, kids_of
-from pressrun.document.reading.structure.tables import Cell, even_out
+from pressrun.document.reading.structure.tables import Cell, evened
 from pressrun.errors import ReportError
 
 ObjectId = tuple[int, int]
 
-_INLINE = {"Span", "Link", "Code", "Quote", "Form"}
-_DISSOLVED_INLINE = {"Em", "Strong", "Span", "Ruby", "RB", "RT", "RP", "Lbl"}
-_HOLDING_LINES = {"P", "Link", "Code", "Quote", "Form", "Lbl"}
+_INLINE = {"Span", "Link", "Code", "Quote"}
+_DISSOLVED_INLINE = {"Em", "Strong", "Span", "Ruby", "RB", "RT", "RP", "Form"}
+_HOLDING_LINES = {"P", "Link", "Code", "Quote", "Lbl"}
 _HOLDING_BLOCKS = {"BlockQuote", "Caption", "Art", "Sect"}
 # The roles that count only inside another, and those that hold nothing else.
 _PARENTS = {"TR": "Table", "TD": "TR", "TH": "TR", "LI": "L", "Lbl": "LI"}
@@ -76,7 +76,7 @@ class ChromiumTree:
             if isinstance(kid, MarkReference):
                 marked = self._pieces(kid)
                 pieces += marked
-                kids += marked if role in ("Lbl", "Form") else [each for each in marked if each.has_text]
+                kids += marked if role == "Lbl" else [each for each in marked if each.has_text]
             elif isinstance(kid, ObjectReference):
                 kids += self._link(kid)
             else:
@@ -87,6 +87,8 @@ class ChromiumTree:
         if role == "Figure" and pieces and not has_elements:
             raise _undescribed(pieces[0])
 
+        if role == "Form" and pieces and (tick := _tick(entries)):
+            return [Element("Span", list(pieces), SlottedSyntax(b"/ActualText" + syntax.text(tick)))]
         if is_kept:
             return _kept(role, kids, entries, said)
         if is_root or parent in _STRICT:
@@ -94,6 +96,9 @@ class ChromiumTree:
         is_inline = holds_line or not has_elements
         if not is_inline:
             kids = list(_as_blocks(kids))
+            if role == "Figure" and kids:
+                # HTML's <figure>, which keeps a picture with its caption.
+                return [Element("Div", kids, SlottedSyntax(said))]
         if said and len(kids) == 1 and isinstance(only := kids[0], Element) and not only.entries.syntax:
             only.entries = SlottedSyntax(said)
         elif said and kids:
@@ -131,6 +136,14 @@ def _undescribed(piece: Piece) -> ReportError:
     )
 
 
+def _tick(control: Entries) -> str:
+    """A printed checkbox or radio button is only a picture of one, so it is read as a character."""
+    attributes = control["/A"].unparse(resolved=True) if "/A" in control else b""
+    if b"/Role /cb" not in attributes and b"/Role /rb" not in attributes:
+        return ""
+    return "☑" if b"/on" in attributes else "☐"
+
+
 def _without_repeats(kids: list[Kid]) -> list[Kid]:
     """A table's header and a fixed box are printed on each page, and are read once."""
     pieces = [kid for kid in kids if isinstance(kid, Piece)]
@@ -165,7 +178,7 @@ def _kept(role: str, kids: list[Kid], source: Entries, said: bytes) -> list[Kid]
         element.kids = _item(kids).kids
     elif role in _HOLDING_BLOCKS:
         element.kids = _as_mixed(kids) if role == "Caption" else list(_as_blocks(kids))
-    if role in ("L", "Form") and "/A" in source:
+    if role == "L" and "/A" in source:
         element.attributes = SlottedSyntax(source["/A"].unparse(resolved=True).strip(b"[]"))
     return [element]
 
@@ -184,10 +197,9 @@ def _cell(role: str, kids: list[Kid], source: Entries, entries: SlottedSyntax) -
 
 def _table(table: Element) -> list[Kid]:
     """What a table may not hold comes before it."""
-    rows = [kid for kid in table.kids if isinstance(kid, Element) and kid.role == "TR"]
+    rows = evened([kid for kid in table.kids if isinstance(kid, Element) and kid.role == "TR"])
     others = [kid for kid in table.kids if _role(kid) != "TR"]
-    even_out(rows)
-    if not rows or not rows[0].kids:
+    if not rows:
         return list(_as_blocks(others))
     caption = [kid for kid in others if _role(kid) == "Caption"][:1]
     table.kids = [*caption, *rows]
@@ -236,7 +248,9 @@ def _gathered(
 
 
 def _is_inline(kid: Kid) -> bool:
-    return not isinstance(kid, Element) or kid.role in _INLINE or kid.role == "Figure"
+    if not isinstance(kid, Element) or kid.role == "Figure":
+        return True
+    return kid.role in _INLINE and all(map(_is_inline, kid.kids))
 
 
 def _role(kid: Kid) -> str:

@@ -11,12 +11,15 @@ from dataclasses import dataclass, field
 from pikepdf import Dictionary, Name, Object
 
 from pressrun.document.parts import UNSEEN_OPACITY
+from pressrun.document.payload import Subset
 
 ARTIFACT = b"/Artifact BMC\n"
 
 _MARK_OR_DRAWING = re.compile(
     rb"\n(?:/\w+ <</MCID (?P<id>\d+) >>BDC|(?P<end>EMC)|(?P<drawn>/X\d+) Do|(?P<other>/[^\n]*B[DM]C))(?=\n)"
 )
+_TEXT_BOUNDS = (b"BT\n", b"ET\n")
+_SPACES = ("0020", "00A0")
 _GLYPHS = re.compile(rb"<([0-9A-F]+)>")
 _ONE_GLYPH = re.compile(rb"\n(/\w+) [\d.]+ Tf\n[^<]*<([0-9A-F]{2,4})> Tj\nET\n")
 
@@ -29,6 +32,8 @@ class Piece:
     operators: bytes
     # Where all that it does is to draw a group that has marks of its own.
     group: "Drawing | None" = None
+    # It takes no mark: it draws such a group, or only begins or ends a text object.
+    is_bare: bool = False
     # That of the element that claimed it.
     role: str = ""
     identifier: int = 0
@@ -39,7 +44,7 @@ class Piece:
 
     @property
     def has_text(self) -> bool:
-        return b"BT\n" in self.operators
+        return b" Tj\n" in self.operators or b" TJ\n" in self.operators
 
     @property
     def glyphs(self) -> bytes:
@@ -48,7 +53,8 @@ class Piece:
     @property
     def is_space(self) -> bool:
         lone = self.operators.count(b"<") == 1 and _ONE_GLYPH.search(self.operators)
-        return bool(lone and self.drawing.is_space(lone[1].decode(), int(lone[2], 16)))
+        font = lone and self.drawing.font(lone[1].decode())
+        return bool(lone and font and font.text.get(int(lone[2], 16)) in _SPACES)
 
 
 @dataclass(eq=False)
@@ -59,8 +65,8 @@ class Drawing:
     # The page or the group, and its slot.
     owner: Object
     slot: int
-    # Takes a font's name and a code.
-    is_space: Callable[[str, int], bool]
+    # Takes the name that the content gives it.
+    font: Callable[[str], Subset | None]
     pieces: list[Piece] = field(default_factory=list)
     # By Chromium's identifiers.
     marked: dict[int, list[Piece]] = field(default_factory=dict)
@@ -77,16 +83,25 @@ class Drawing:
                 if drawn.Subtype != Name.Form or not (group := read_group(drawn)).has_marks:
                     continue
             if operators := content[start : match.start() + 1]:
-                self.pieces.append(Piece(self, operators))
-                if identifier is not None:
-                    self.marked.setdefault(identifier, []).append(self.pieces[-1])
+                self._add(operators, identifier)
             start = match.end() + 1
             if group:
-                self.pieces.append(Piece(self, match[0][1:] + b"\n", group))
+                self.pieces.append(Piece(self, match[0][1:] + b"\n", group, is_bare=True))
             else:
                 identifier = int(match["id"]) if kind == "id" else None
         if rest := content[start:]:
             self.pieces.append(Piece(self, rest))
+
+    def _add(self, operators: bytes, identifier: int | None) -> None:
+        if identifier is None or b"EMC\n" not in operators:
+            pieces = [Piece(self, operators)]
+        else:
+            pieces = [
+                Piece(self, each, is_bare=each in _TEXT_BOUNDS) for each in _after_inner_marks(operators)
+            ]
+        self.pieces += pieces
+        if identifier is not None:
+            self.marked.setdefault(identifier, []).extend([each for each in pieces if not each.is_bare])
 
     @property
     def has_marks(self) -> bool:
@@ -102,7 +117,7 @@ class Drawing:
         """Also numbers the claimed pieces. A page's content always begins with `ARTIFACT`."""
         written, identifier, is_in_artifact = [], 0, False
         for piece in self.pieces:
-            is_artifact = not piece.role and not piece.group
+            is_artifact = not piece.role and not piece.is_bare
             if is_artifact != is_in_artifact:
                 written.append(ARTIFACT if is_artifact else b"EMC\n")
                 is_in_artifact = is_artifact
@@ -114,6 +129,25 @@ class Drawing:
             else:
                 written.append(piece.operators)
         return b"".join(written) + b"EMC\n" * is_in_artifact
+
+
+def _after_inner_marks(operators: bytes) -> Iterator[bytes]:
+    """Poppler stops reading a mark where the first mark inside it ends, such as that of a ligature."""
+    stretch: list[bytes] = []
+    depth = 0
+    for line in operators.splitlines(keepends=True):
+        depth += line.endswith((b"BDC\n", b"BMC\n")) - (line == b"EMC\n")
+        # Marks may not cross the bounds of a text object.
+        if line in _TEXT_BOUNDS and not depth:
+            yield from filter(None, (b"".join(stretch), line))
+            stretch = []
+            continue
+        stretch.append(line)
+        if line == b"EMC\n" and not depth:
+            yield b"".join(stretch)
+            stretch = []
+    if stretch:
+        yield b"".join(stretch)
 
 
 def clear_unseen_paint(owner: Object) -> None:

@@ -1,6 +1,7 @@
 """The tags of a PDF that Chromium printed, and its content marked to match."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 
 import pikepdf
 from pikepdf import Dictionary, Object, Stream
@@ -9,9 +10,8 @@ from pressrun.document import syntax
 from pressrun.document.payload import Structure, Subset
 from pressrun.document.reading.structure.chromium_tree import ChromiumTree, ObjectId
 from pressrun.document.reading.structure.elements import OwnedLink, as_structure
+from pressrun.document.reading.structure.generated_text import adopt_generated_text
 from pressrun.document.reading.structure.marked_content import Drawing
-
-_SPACES = ("0020", "00A0")
 
 
 def tag_printed(
@@ -26,13 +26,14 @@ def tag_printed(
     streams: dict[Drawing, int] = {}
 
     def read(page: int, owner: Object, stream: Object) -> Drawing:
-        def is_space(font: str, code: int) -> bool:
-            subset = subsets.get(slot_of(owner.Resources.Font[font]))
-            return subset is not None and subset.text.get(code) in _SPACES
+        @cache
+        def font(name: str) -> Subset | None:
+            return subsets.get(slot_of(owner.Resources.Font[name]))
 
-        drawing = Drawing(page, owner, slot_of(owner), is_space)
+        drawing = Drawing(page, owner, slot_of(owner), font)
         slot = streams[drawing] = slot_of(stream)
         drawing.cut(contents.get(slot) or stream.read_bytes(), lambda group: read(page, group, group))
+        adopt_generated_text(drawing)
         return drawing
 
     drawings = {
@@ -41,7 +42,7 @@ def tag_printed(
         if isinstance(page.get("/Contents"), Stream)
         for drawing in read(index, page, page.Contents).with_groups()
     }
-    # A page that shows nothing has no tree.
+    # The overlay has no tree, and nor has a section that only decorates.
     document = pdf.Root.get("/StructTreeRoot", Dictionary()).get("/K")
     language, elements = None, []
     if isinstance(document, Dictionary):

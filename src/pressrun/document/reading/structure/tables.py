@@ -16,8 +16,9 @@ class Cell(Element):
     scope: bytes = b""
 
 
-def even_out(rows: list[Element]) -> None:
+def evened(rows: list[Element]) -> list[Element]:
     """Cuts spans that overlap or leave the table, fills short rows, and gives the cells their attributes."""
+    rows = _with_cells(rows)
     taken: list[set[int]] = [set() for _ in rows]
     for index, row in enumerate(rows):
         column = 0
@@ -28,13 +29,22 @@ def even_out(rows: list[Element]) -> None:
             if cell.columns > 1:
                 free = (span for span in range(1, cell.columns) if column + span in taken[index])
                 cell.columns = next(free, cell.columns)
-            cell.rows = min(cell.rows, len(rows) - index)
             for covered in taken[index : index + cell.rows]:
                 covered.update(range(column, column + cell.columns))
             cell.attributes = _attributes(cell)
     width = max((max(columns, default=-1) + 1 for columns in taken), default=0)
     for row, columns in zip(rows, taken, strict=True):
         row.kids += [Cell("TD", []) for _ in range(width - len(columns))]
+    return rows
+
+
+def _with_cells(rows: list[Element]) -> list[Element]:
+    """A row needs a cell of its own, so one that only spans reach goes, and they get shorter."""
+    for index, row in enumerate(rows):
+        for cell in row.kids:
+            if isinstance(cell, Cell) and cell.rows > 1:
+                cell.rows = sum(1 for spanned in rows[index : index + cell.rows] if spanned.kids)
+    return [row for row in rows if row.kids]
 
 
 def _attributes(cell: Cell) -> SlottedSyntax | None:
