@@ -1,6 +1,9 @@
 """The drawing stage: each chart's SVG, from the cache where it can be."""
 
 from dataclasses import dataclass
+from typing import Any
+
+from markupsafe import Markup
 
 from pressrun import metrics
 from pressrun.batches import Batch
@@ -8,15 +11,17 @@ from pressrun.errors import InvalidInput, ReportError
 from pressrun.pipeline.context import AttemptContext, load_inputs
 from pressrun.pipeline.steps import StepRunner
 from pressrun.progress import Tally
+from pressrun.reports.chart_inputs import ChartInput, chart_inputs
 from pressrun.reports.charts import LIBRARY_VERSION
-from pressrun.reports.data import decode_json
+from pressrun.store.cache import Cache
 
 
 @dataclass(frozen=True)
 class DrawnChart:
     """A chart's SVG, which this attempt drew or found in the cache."""
 
-    svg: str
+    # A list for a chart with `each`.
+    svg: Markup | list[Markup]
     warnings: list[str]
     drawn_here: bool
 
@@ -36,19 +41,34 @@ def prepare_chart(context: AttemptContext, number: int) -> bool:
 
 
 def obtain_chart(context: AttemptContext, place: int, name: str) -> DrawnChart:
-    inputs, cache, purpose = load_inputs(context), context.cache(), f"{place}/{name}"
+    inputs = load_inputs(context)
     section = inputs.plan.sections[place]
-    spec, encoded_rows = inputs.renderer.chart(place, name)
-    rows = decode_json(encoded_rows)
-    key = cache.key("chart", LIBRARY_VERSION, section.locale, spec.content, encoded_rows)
+    rule = inputs.definition.sections[section.rule].charts[name]
+    charts, template_warnings = chart_inputs(inputs.renderer, section, name, rule)
+    svgs, drawn_here = [], False
+    warnings = [f'chart "{name}": {warning}' for warning in template_warnings]
+    for number, chart in enumerate(charts):
+        rows = chart.rows()
+        try:
+            svg, is_new = _cached(context.cache(), chart, rows, section.locale, f"{place}/{name}/{number}")
+            # Warnings are not cached, because they name a file, which the key does not.
+            warnings += [f'chart "{name}": {warning}' for warning in chart.spec.warnings(rows, chart.extras)]
+        except (ReportError, InvalidInput) as error:
+            raise ReportError(f"{chart.label} of {section.label}: {error}") from None
+        svgs.append(chart.described(svg, name))
+        drawn_here |= is_new
+    return DrawnChart(svgs[0] if rule.each is None else svgs, list(dict.fromkeys(warnings)), drawn_here)
+
+
+def _cached(
+    cache: Cache, chart: ChartInput, rows: list[Any] | None, locale: str, purpose: str
+) -> tuple[str, bool]:
+    """The SVG, and whether this attempt drew it."""
+    parts = locale, chart.spec.content, chart.encoded_rows or b"", *chart.extras.key_parts()
+    key = cache.key("chart", LIBRARY_VERSION, *parts)
     entry = cache.reusable(key)
     if entry is None:
-        try:
-            svg = spec.draw(rows, section.locale)
-        except (ReportError, InvalidInput) as error:
-            raise ReportError(f'chart "{name}" of {section.label}: {error}') from None
+        svg = chart.spec.draw(rows, locale, chart.extras)
         cache.will_write([key])
         entry = cache.write(key, svg.encode(), b"", purpose)
-    # Warnings are not cached, because they name a file, which the key does not.
-    warnings = [f'chart "{name}": {warning}' for warning in spec.warnings(rows)]
-    return DrawnChart(entry.payload.decode(), warnings, entry.maker == cache.maker(purpose))
+    return entry.payload.decode(), entry.maker == cache.maker(purpose)

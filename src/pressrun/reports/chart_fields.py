@@ -37,10 +37,12 @@ class _Scope:
     repeat: Spec = field(default_factory=dict)
 
 
-def missing_fields(spec: Spec, rows: list[Any]) -> list[str]:
-    """For a spec that could be drawn with `rows` as its top-level data."""
-    data = {**_object(spec.get("data")), "values": rows}
-    datasets = _object(spec.get("datasets")) | dict.fromkeys(_texts(data.get("name")), rows)
+def missing_fields(spec: Spec, rows: list[Any] | None) -> list[str]:
+    """For a spec that could be drawn with any `rows` as its top-level data."""
+    data, datasets = _object(spec.get("data")), _object(spec.get("datasets"))
+    if rows is not None:
+        data = {**data, "values": rows}
+        datasets = datasets | dict.fromkeys(_texts(data.get("name")), rows)
     return list(dict.fromkeys(_missing_in_view({**spec, "data": data}, _Scope([], datasets))))
 
 
@@ -49,6 +51,13 @@ def views(view: Spec) -> Iterator[Spec]:
     yield view
     for child in _children(view):
         yield from views(child)
+
+
+def data_sources(spec: Spec) -> Iterator[Spec]:
+    """The `data` of each view, and of each lookup."""
+    for view in views(spec):
+        lookups = (_object(_object(transform).get("from")) for transform in _listed(view.get("transform")))
+        yield from (each["data"] for each in (view, *lookups) if isinstance(each.get("data"), dict))
 
 
 def _children(view: Spec) -> list[Spec]:

@@ -1,15 +1,23 @@
 """A chart's spec as its author wrote it, so that a warning or a failure can name the file and line."""
 
+import copy
 import json
 import re
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any
 
+import tzdata
+
 from pressrun.errors import InvalidInput, ReportError
-from pressrun.reports.chart_fields import missing_fields, views
+from pressrun.reports.chart_fields import data_sources, missing_fields, views
+from pressrun.reports.chart_times import WallClock
 from pressrun.reports.charts import draw_chart
-from pressrun.reports.data import parse_json
+from pressrun.reports.data import decode_json, parse_json
+from pressrun.reports.dates import parse_timezone
+from pressrun.reports.snapshot import decode_text
 
 _MARKS = (
     "arc area bar boxplot circle errorband errorbar geoshape image line point rect rule square text "
@@ -18,6 +26,29 @@ _MARKS = (
 _STRING = re.compile(r'("(?:[^"\\]|\\.)*")(\s*:)?')
 _NAMED_IN_A_CAUSE = re.compile(r"""["'`]([^"'`]+)["'`]|: ([^:]+)$""")
 _MOST_LISTED_FIELDS = 12
+_ADDRESS = re.compile(r"//|[A-Za-z][\w+.-]*:")
+# The name of the chart's `data` in a spec whose top-level data is something else, such as a map.
+_ROWS = "data"
+
+
+@dataclass(frozen=True)
+class ChartExtras:
+    """What shapes a chart besides its spec, its rows and its locale."""
+
+    # As JSON, by name.
+    datasets: Mapping[str, bytes] = field(default_factory=dict)
+    # By the `url` that names each.
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    timezone: str = ""
+    currency: str = ""
+
+    def key_parts(self) -> list[str | bytes]:
+        zone = self.timezone and f"{self.timezone} {tzdata.IANA_VERSION}"
+        named = [*self.datasets.items(), *self.files.items()]
+        return [zone, self.currency, str(len(self.datasets)), *chain.from_iterable(named)]
+
+
+_NO_EXTRAS = ChartExtras()
 
 
 @dataclass(frozen=True)
@@ -27,28 +58,90 @@ class ChartSpec:
     path: str
     content: bytes
 
-    def draw(self, rows: list[Any], locale: str) -> str:
-        """The chart as SVG."""
+    @property
+    def description(self) -> str:
+        description = self._parsed.get("description")
+        return " ".join(description.split()) if isinstance(description, str) else ""
+
+    def read_files(self, read: Callable[[str], bytes]) -> dict[str, bytes]:
+        """Those that its data names by `url`."""
+        files = {}
+        for url in (source.get("url") for source in data_sources(self._parsed)):
+            if isinstance(url, str) and not _ADDRESS.match(url):
+                try:
+                    files[url] = read(url)
+                except ReportError as error:
+                    raise ReportError(f"{self._place(self._line(url, after='url'))}: {error}") from None
+        return files
+
+    def draw(self, rows: list[Any] | None, locale: str, extras: ChartExtras = _NO_EXTRAS) -> str:
+        """The chart as SVG. With no `rows`, it keeps the spec's own top-level data."""
         self._check_marks()
+        if rows is None and not any(data_sources(self._parsed)):
+            raise ReportError(f"{self.path} names no data, so give the chart a `data` in report.toml")
+        spec, rows = self._filled(rows, extras)
+        clock = WallClock(self._parsed, parse_timezone(extras.timezone) if extras.timezone else None)
         try:
-            return draw_chart(self._parsed, rows, locale)
+            return draw_chart(clock.spec(spec), clock.rows(rows), locale, extras.currency)
         except ReportError as error:
             named = (quoted or last for quoted, last in _NAMED_IN_A_CAUSE.findall(str(error)))
             lines = (self._line(name, is_key=name == "url") for name in named)
             raise ReportError(f"{self._place(next(filter(None, lines), None))}: {error}") from None
 
-    def warnings(self, rows: list[Any]) -> list[str]:
+    def warnings(self, rows: list[Any] | None, extras: ChartExtras = _NO_EXTRAS) -> list[str]:
         """What a chart that could be drawn ignores."""
+        spec, top_rows = self._filled(rows, extras)
         warnings = [
-            f"{self._place(self._field_line(name))}: no row has the field `{name}`; {_advice(name, rows)}"
-            for name in missing_fields(self._parsed, rows)
+            f"{self._place(self._field_line(name))}: no row has the field `{name}`; "
+            + _advice(name, top_rows or [])
+            for name in missing_fields(spec, top_rows)
         ]
-        if self._has_own_rows():
+        warnings += [
+            f"{self._place(self._line(name, after='name'))}: there is no dataset `{name}`; "
+            "add it to the chart's `datasets` in report.toml"
+            for name in _unknown_datasets(spec, top_rows)
+        ]
+        if top_rows is not None and self._has_own_rows():
             warnings.append(
                 f"{self._place(self._line('data', is_key=True, depth=1))}: the spec's own rows are replaced "
                 "by the chart's `data` in report.toml; remove them, or move them into a layer"
             )
+        if rows and top_rows is None and all(each.get("name") != _ROWS for each in data_sources(spec)):
+            warnings.append(
+                f"{self._place(self._line('data', is_key=True, depth=1))}: the spec draws its own data, and "
+                f'never reads the `data` of report.toml; remove that, or read it as {{"name": "{_ROWS}"}}'
+            )
         return warnings
+
+    def _filled(self, rows: list[Any] | None, extras: ChartExtras) -> tuple[dict[str, Any], list[Any] | None]:
+        """The spec with its files and datasets in it, and the rows that are to be its top-level data."""
+        if not (extras.files or extras.datasets):
+            return self._parsed, rows
+        spec = copy.deepcopy(self._parsed)
+        datasets = {name: decode_json(encoded) for name, encoded in extras.datasets.items()}
+        top = spec["data"] if isinstance(spec.get("data"), dict) else {}
+        if rows is not None and ("url" in top or str(top.get("name")) in datasets):
+            datasets, rows = {_ROWS: rows, **datasets}, None
+        for source in data_sources(spec):
+            if (url := str(source.get("url"))) in extras.files:
+                self._put_file(source, url, extras.files[url])
+        own = spec.get("datasets")
+        return {**spec, "datasets": (own if isinstance(own, dict) else {}) | datasets}, rows
+
+    def _put_file(self, source: dict[str, Any], url: str, content: bytes) -> None:
+        stated = source["format"] if isinstance(source.get("format"), dict) else {}
+        suffix = url.rpartition(".")[2].lower()
+        kind = stated.get("type") or (suffix if suffix in ("csv", "tsv", "topojson") else "json")
+        values = decode_text(content, url) if kind in ("csv", "tsv", "dsv") else _json_file(content, url)
+        if isinstance(values, dict) and values.get("type") == "Topology":
+            kind, objects = "topojson", list(values.get("objects", ()))
+            if (wanted := stated.get("feature") or stated.get("mesh")) not in objects:
+                raise ReportError(
+                    f"{self._place(self._line(wanted) or self._line(url))}: the `format` must name a "
+                    f"`feature` of {url}, which has {', '.join(objects)}"
+                )
+        del source["url"]
+        source.update(values=values, format={**stated, "type": kind})
 
     @cached_property
     def _parsed(self) -> dict[str, Any]:
@@ -104,3 +197,21 @@ def _advice(name: str, rows: list[Any]) -> str:
         return "write `\\\\` before a dot or bracket in its name, and see that no transform drops it"
     listed = ", ".join(fields[:_MOST_LISTED_FIELDS]) + (", …" if len(fields) > _MOST_LISTED_FIELDS else "")
     return "check its spelling" + (f" (the rows of `data` have {listed})" if fields else "")
+
+
+@lru_cache(maxsize=4)
+def _json_file(content: bytes, name: str) -> Any:
+    return parse_json(content, name, exact=False)
+
+
+def _unknown_datasets(spec: dict[str, Any], rows: list[Any] | None) -> list[str]:
+    """Vega takes a name that nothing defines for an empty list."""
+    sources = list(data_sources(spec))
+    filled = [
+        each
+        for each in sources
+        if each.keys() - {"name", "format"} or (rows is not None and each is spec.get("data"))
+    ]
+    known = {*spec.get("datasets", ()), *(str(each.get("name")) for each in filled)}
+    names = (each["name"] for each in sources if isinstance(each.get("name"), str))
+    return [name for name in dict.fromkeys(names) if name not in known]

@@ -22,6 +22,8 @@ LIBRARY_VERSION: str = f"vl-convert {version('vl-convert-python')}"
 _JSON = msgspec.json.Encoder(decimal_format="number")
 _STDERR_LOCK = threading.Lock()
 _KEYS_HOLDING_DATA = ("values", "datasets", "usermeta")
+# In JSON: an escaped backslash, or a character that XML forbids. The library aborts on the latter.
+_NOT_IN_SVG = re.compile(rb"(\\\\)|\\[bf]|\\u(?i:000[0-8bcef]|001[0-9a-f]|fff[ef])|\xef\xbf[\xbe\xbf]")
 _TAG = re.compile(r"<[^>]+>")
 _ID_OR_REFERENCE = re.compile(r'( id="| (?:clip-path|fill|stroke)="url\(#| xlink:href="#)([^")]+)')
 _OUTSIDE_REFERENCE = re.compile(r'^<image| (?:fill|stroke|style)="[^"]*(?:url\((?!#)|\\)', re.IGNORECASE)
@@ -32,8 +34,8 @@ _LOGGED_ERROR = re.compile(r"^ERROR (.+)", re.MULTILINE)
 _D3_DIRECTIVES = {"y": "%Y", "M": "%m", "d": "%d", "H": "%H", "h": "%I", "K": "%I", "m": "%M", "s": "%S"}
 
 
-def draw_chart(spec: dict[str, Any], rows: list[Any], locale: str) -> str:
-    """The chart with `rows` as its top-level data. The same arguments always give the same text.
+def draw_chart(spec: dict[str, Any], rows: list[Any] | None, locale: str, currency: str = "") -> str:
+    """The chart, with any `rows` as its top-level data. The same arguments always give the same text.
 
     It borrows the process's standard error while it draws, so it belongs in a child process.
     """
@@ -44,10 +46,10 @@ def draw_chart(spec: dict[str, Any], rows: list[Any], locale: str) -> str:
     }
     try:
         parsed_locale = parse_locale(locale)
-        chart = _JSON.encode({**spec, "data": {**data, "values": rows}})
+        chart = _JSON.encode(spec if rows is None else {**spec, "data": {**data, "values": rows}})
     except (TypeError, ValueError) as error:
         raise ReportError(str(error)) from None
-    svg = _convert(chart.decode(), parsed_locale)
+    svg = _convert(_NOT_IN_SVG.sub(rb"\1", chart).decode(), parsed_locale, currency)
     return _make_embeddable(svg, hashlib.sha256(chart + locale.encode()).hexdigest()[:12])
 
 
@@ -57,13 +59,15 @@ def _refuse_urls(node: object) -> None:
             _refuse_urls(child)
     elif isinstance(node, dict):
         if "url" in node:
-            raise ReportError("a chart cannot load a URL; remove `url` and give it rows through `data`")
+            raise ReportError(
+                "a chart cannot load a URL; `url` can only name one of the report's files, as data"
+            )
         for key, child in node.items():
             if key not in _KEYS_HOLDING_DATA:
                 _refuse_urls(child)
 
 
-def _convert(chart: str, locale: Locale) -> str:
+def _convert(chart: str, locale: Locale, currency: str) -> str:
     import vl_convert  # large, and most processes never draw
 
     svg, failure = "", None
@@ -73,7 +77,7 @@ def _convert(chart: str, locale: Locale) -> str:
                 svg = vl_convert.vegalite_to_svg(
                     chart,
                     allowed_base_urls=[],
-                    format_locale=_number_locale(locale),
+                    format_locale=_number_locale(locale, currency),
                     time_format_locale=_time_locale(locale),
                 )
             except ValueError as error:
@@ -125,10 +129,10 @@ def _make_embeddable(svg: str, chart_hash: str) -> str:
     return _TAG.sub(rewrite, svg)
 
 
-def _number_locale(locale: Locale) -> dict[str, Any]:
+def _number_locale(locale: Locale, currency: str) -> dict[str, Any]:
     """A d3-format locale from the same data as the filters, so that charts and tables agree."""
     last_group, other_groups = locale.decimal_formats[None].grouping
-    currencies = numbers.get_territory_currencies(locale.territory or "")
+    currencies = [currency] if currency else numbers.get_territory_currencies(locale.territory or "")
     symbol = numbers.get_currency_symbol(currencies[0], locale) if currencies else "$"
     money = locale.currency_formats["standard"]
     return {

@@ -45,6 +45,13 @@ def parse_locale(name: str) -> Locale:
         raise ValueError(f"unknown locale {name!r}; use a language tag such as en-US or de-DE") from None
 
 
+def parse_currency(name: str) -> str:
+    code = name.strip().upper()
+    if not numbers.is_currency(code):
+        raise ValueError(f"unknown currency {shown(name)}; use an ISO 4217 code such as USD or EUR")
+    return code
+
+
 def locale_filters(locale: str, clock: Clock | None = None) -> dict[str, Callable[..., str]]:
     """The filters that write numbers, money, dates and times for one locale."""
     filters, dates = _filters_for(locale), DateFilters(parse_locale(locale), clock or Clock())
@@ -138,9 +145,7 @@ class _NumberFilters:
         raise ValueError(f"money needs a currency code, as in money('USD'), not {shown(currency)}")
 
     def _resolve_currency(self, currency: str) -> _NumberFormat:
-        code = currency.strip().upper()
-        if not numbers.is_currency(code):
-            raise ValueError(f"unknown currency {shown(currency)}; use an ISO 4217 code such as USD or EUR")
+        code = parse_currency(currency)
         symbol = numbers.get_currency_symbol(code, self._locale)
         standard = _NumberFormat.resolve(self._locale.currency_formats["standard"], self._locale, symbol)
         return standard.with_places(numbers.get_currency_precision(code))

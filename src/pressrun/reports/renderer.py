@@ -1,6 +1,5 @@
-"""Renders the sections, chart rows and overlay of one plan, giving each the data that it may see."""
+"""Renders the sections and overlay of one plan, giving each the data that it may see."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,8 +11,7 @@ from markupsafe import Markup
 from pressrun.document.parts import ACCESSIBLE
 from pressrun.errors import InvalidInput, ReportError
 from pressrun.reports.assets import Assets
-from pressrun.reports.chart_spec import ChartSpec
-from pressrun.reports.data import decode_json, encode_json
+from pressrun.reports.data import decode_json
 from pressrun.reports.definition import FILE, Definition
 from pressrun.reports.layout import OverlayPage
 from pressrun.reports.lists import Data, with_list, without_lists
@@ -25,9 +23,6 @@ from pressrun.reports.plan import Plan, Section, Span
 from pressrun.reports.templates import Templates
 from pressrun.reports.user_text_layout import with_user_text_styles
 from pressrun.reports.vocabulary import vocabulary_of
-
-# In JSON: an escaped backslash, or a character that XML forbids. The chart library aborts on the latter.
-_NOT_IN_SVG = re.compile(rb"(\\\\)|\\[bf]|\\u(?i:000[0-8bcef]|001[0-9a-f]|fff[ef])|\xef\xbf[\xbe\xbf]")
 
 
 class Renderer:
@@ -51,24 +46,19 @@ class Renderer:
         self._read_items = read_items
         self._shared: Data | None = None
 
-    def chart(self, place: int, name: str) -> tuple[ChartSpec, bytes]:
-        """A chart's spec, and its rows as JSON."""
-        section = self._plan.sections[place]
-        chart = self._definition.sections[section.rule].charts[name]
-        with self.working_on(f'chart "{name}" of {section.label}'):
-            names = self._names(section)
-            rows = self.templates.value(chart.data, f"{FILE}, data", section.locale, names, _rows_as_json)
-            spec = ChartSpec(chart.spec, _NOT_IN_SVG.sub(rb"\1", self.assets.read(chart.spec)))
-            return spec, _NOT_IN_SVG.sub(rb"\1", rows)
-
     def section(
-        self, place: int, charts: Mapping[str, str], contents: list[dict[str, Any]], calls: PageCalls
+        self,
+        place: int,
+        charts: Mapping[str, Markup | list[Markup]],
+        contents: list[dict[str, Any]],
+        calls: PageCalls,
     ) -> PreparedPage:
         section = self._plan.sections[place]
         rule = self._definition.sections[section.rule]
         with self.working_on(section.label):
-            names = self._names(section)
-            names["charts"] = {name: Markup(svg) for name, svg in charts.items()}
+            names = self.names(section)
+            names["charts"] = dict(charts)
+            self.templates.note_messages_in([rule.title, rule.filename], section.locale, names)
             if rule.contents:
                 names["contents"] = contents
             with calls.answering():
@@ -102,7 +92,7 @@ class Renderer:
         if source is None:
             return None
         with self.working_on(section.label):
-            path = self.templates.text(source, f"{FILE}, pdf", section.locale, self._names(section))
+            path = self.templates.text(source, f"{FILE}, pdf", section.locale, self.names(section))
             return path, self.assets.read(path)
 
     def stationery(self, place: int) -> str:
@@ -112,13 +102,13 @@ class Renderer:
         if source is None:
             return ""
         with self.working_on(section.label):
-            return self.templates.text(source, f"{FILE}, stationery", section.locale, self._names(section))
+            return self.templates.text(source, f"{FILE}, stationery", section.locale, self.names(section))
 
     def document_names(self, document: int) -> dict[str, Any]:
         """What the templates of a whole PDF see: in a split export, that includes its item."""
         sections = (self._plan.sections[place] for place in self._plan.documents[document].sections)
         index = self._plan.documents[document].index
-        return self._names(next((section for section in sections if section.index == index), None))
+        return self.names(next((section for section in sections if section.index == index), None))
 
     def overlay(self, pages: Iterable[OverlayPage], total: int) -> list[tuple[PreparedPage, list[int]]]:
         """Sheets to print, each with the pages of the document (from 0) that it covers."""
@@ -128,7 +118,8 @@ class Renderer:
 
     def _prepare_sheet(self, html: str, locale: str) -> PreparedPage:
         prepared = prepare_page(html, self.assets, locale=locale)
-        return replace(prepared, page=with_user_text_styles(prepared.page))
+        warnings = [*self.templates.take_warnings(), *prepared.warnings]
+        return replace(prepared, page=with_user_text_styles(prepared.page), warnings=warnings)
 
     def _overlay_fragments(self, pages: Iterable[OverlayPage], total: int) -> Iterator[OverlayFragment]:
         for place, own_pages in groupby(pages, lambda page: page.place):
@@ -145,7 +136,8 @@ class Renderer:
                     html = self.templates.html(self._definition.overlay or "", section.locale, names)
                     yield OverlayFragment(page.page - 1, page.size, section.locale, html)
 
-    def _names(self, section: Section | None) -> dict[str, Any]:
+    def names(self, section: Section | None) -> dict[str, Any]:
+        """What the templates of a section see."""
         data = self._shared_data()
         if section and section.index:
             return {"data": data, "item": self._item(section), "index": section.index}
@@ -173,13 +165,8 @@ class Renderer:
         try:
             yield
         except (ReportError, InvalidInput) as error:
+            self.templates.take_warnings()
             raise ReportError(f"{label}: {error}") from None
         finally:
             if self.templates.take_mutated():
                 self._shared = None
-
-
-def _rows_as_json(rows: Any) -> bytes:
-    if isinstance(rows, str | dict) or not isinstance(rows, Iterable):
-        raise ValueError("it must give a list of rows")
-    return encode_json(list(rows))
