@@ -72,7 +72,12 @@ class Renderer:
                 tagged=ACCESSIBLE in self._definition.standards,
                 written_marks=calls.marks,
             )
-            return replace(prepared, page=with_user_text_styles(prepared.page), references=calls.references)
+            return replace(
+                prepared,
+                page=with_user_text_styles(prepared.page),
+                references=calls.references,
+                warnings=[*self.templates.take_warnings(), *prepared.warnings],
+            )
 
     def check_late_templates(self) -> None:
         """The contents and the overlay are rendered last, which is a long wait to hear of a typing error."""
@@ -95,6 +100,14 @@ class Renderer:
             path = self.templates.text(source, f"{FILE}, pdf", section.locale, self.names(section))
             return path, self.assets.read(path)
 
+    def title_warnings(self, place: int) -> list[str]:
+        """For a section that has no template to gather them."""
+        section = self._plan.sections[place]
+        rule = self._definition.sections[section.rule]
+        with self.working_on(section.label):
+            self.templates.note_messages_in([rule.title, rule.filename], section.locale, self.names(section))
+            return self.templates.take_warnings()
+
     def stationery(self, place: int) -> str:
         """The path of a section's stationery. It is empty where there is none."""
         section = self._plan.sections[place]
@@ -112,16 +125,22 @@ class Renderer:
 
     def overlay(self, pages: Iterable[OverlayPage], total: int) -> list[tuple[PreparedPage, list[int]]]:
         """Sheets to print, each with the pages of the document (from 0) that it covers."""
-        fragments = list(self._overlay_fragments(pages, total))
+        warnings: list[str] = []
+        fragments = list(self._overlay_fragments(pages, total, warnings))
         with self.working_on("the overlay"):
-            return list(sheets(fragments, self._prepare_sheet))
+            found = list(sheets(fragments, self._prepare_sheet))
+        untranslated = dict.fromkeys(warnings)
+        return [
+            (replace(sheet, warnings=[*untranslated, *sheet.warnings]), own) for sheet, own in found[:1]
+        ] + found[1:]
 
     def _prepare_sheet(self, html: str, locale: str) -> PreparedPage:
         prepared = prepare_page(html, self.assets, locale=locale)
-        warnings = [*self.templates.take_warnings(), *prepared.warnings]
-        return replace(prepared, page=with_user_text_styles(prepared.page), warnings=warnings)
+        return replace(prepared, page=with_user_text_styles(prepared.page))
 
-    def _overlay_fragments(self, pages: Iterable[OverlayPage], total: int) -> Iterator[OverlayFragment]:
+    def _overlay_fragments(
+        self, pages: Iterable[OverlayPage], total: int, warnings: list[str]
+    ) -> Iterator[OverlayFragment]:
         for place, own_pages in groupby(pages, lambda page: page.place):
             section = self._plan.sections[place]
             with self.working_on(f"the overlay of {section.label}"):
@@ -135,6 +154,7 @@ class Renderer:
                     names.update(section_page=page.section_page, section_pages=page.section_pages)
                     html = self.templates.html(self._definition.overlay or "", section.locale, names)
                     yield OverlayFragment(page.page - 1, page.size, section.locale, html)
+                warnings += self.templates.take_warnings()
 
     def names(self, section: Section | None) -> dict[str, Any]:
         """What the templates of a section see."""
@@ -162,10 +182,10 @@ class Renderer:
     @contextmanager
     def working_on(self, label: str) -> Iterator[None]:
         """Names `label` in any failure, and undoes what templates changed in the data."""
+        self.templates.take_warnings()  # those of earlier work that failed
         try:
             yield
         except (ReportError, InvalidInput) as error:
-            self.templates.take_warnings()
             raise ReportError(f"{label}: {error}") from None
         finally:
             if self.templates.take_mutated():
