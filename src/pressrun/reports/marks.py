@@ -1,5 +1,6 @@
 """Marks once their pages are known: how they are stored, and what the overlay sees of them."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,10 @@ from markupsafe import Markup
 from msgspec.msgpack import Ext
 
 from pressrun.reports.values import defined
+
+MARK_ID = "pressrun-mark-"
+# engines/js/marks.js leaves one such id for many: the first and last of them, and the lowest on the page.
+_GROUP_ID = re.compile(rf"{MARK_ID}\d+:(\d{{1,7}})-(\d{{1,7}}):(\d+)")
 
 # What MessagePack would not give back as it was, by extension code. The codes are stored: add at the end.
 _AS_TEXT = (
@@ -78,11 +83,11 @@ def on_their_pages(marks: Sequence[Mark], pages: Mapping[str, int]) -> tuple[byt
     """The marks as they are stored, given the page of each displayed id, and the warnings."""
     by_name: dict[str, list[PrintedMark]] = {}
     unplaced: dict[tuple[str, str], None] = {}
-    anchor = ""
+    anchor, groups = "", _groups(pages) if marks else {}
     for mark in marks:
-        for anchor_of_mark in mark.anchors:
-            if anchor_of_mark in pages:
-                anchor = anchor_of_mark
+        for candidate in mark.anchors:
+            if candidate in groups or candidate in pages:
+                anchor = groups.get(candidate, candidate)
                 break
         else:
             unplaced[mark.source, mark.name] = None
@@ -96,6 +101,15 @@ def on_their_pages(marks: Sequence[Mark], pages: Mapping[str, int]) -> tuple[byt
         for source, name in unplaced
     ]
     return msgspec.msgpack.encode(by_name) if marks else b"", warnings
+
+
+def _groups(pages: Mapping[str, int]) -> dict[str, str]:
+    """For each id that has no destination of its own, the one that stands for it."""
+    groups = {}
+    for anchor, page in pages.items():
+        if (found := _GROUP_ID.fullmatch(anchor)) and pages.get(MARK_ID + found[3]) == page:
+            groups.update({f"{MARK_ID}{n}": anchor for n in range(int(found[1]), int(found[2]) + 1)})
+    return groups
 
 
 def read_marks(stored: bytes) -> dict[str, list[PrintedMark]]:

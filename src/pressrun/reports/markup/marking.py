@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pressrun.errors import ReportError
 from pressrun.reports.findings import Used
-from pressrun.reports.marks import Mark
+from pressrun.reports.marks import MARK_ID, Mark
 from pressrun.reports.markup.styling import Styling
 from pressrun.reports.page_functions import MARK_CODE, MARK_COMMENT, WrittenMark
 
@@ -100,12 +100,25 @@ class _SpotFinder:
         self._holders: dict[int, tuple[LexborNode | None, bool]] = {}
         self._takes_a_child: dict[int, bool] = {}
 
-    def spots(self, comment: LexborNode, mark: WrittenMark) -> Iterator[_Spot]:
+    def spots(self, comment: LexborNode, mark: WrittenMark) -> list[_Spot]:
         """The nearest first, as far as one that is sure to be displayed."""
+        if (plain := self._in_a_plain_cell(comment)) and not self._may_be_hidden(plain[0]):
+            return [plain]
+        spots = []
         for spot in islice(self._near(comment, mark), _MOST_ANCHORS):
-            yield spot
+            spots.append(spot)
             if not self._may_be_hidden(spot[0]):
-                return
+                break
+        return spots
+
+    def _in_a_plain_cell(self, comment: LexborNode) -> _Spot | None:
+        """What `_near` would give first where a mark ends a cell's only text, as most do, but sooner."""
+        text, cell = comment.prev, comment.parent
+        if text is None or text.prev is not None or cell is None or cell.tag != "td" or not _is_text(text):
+            return None
+        rest = comment.next
+        is_last = rest is None or (rest.next is None and not _is_content(rest))
+        return (text, False) if is_last else None
 
     def _near(self, node: LexborNode, mark: WrittenMark) -> Iterator[_Spot]:
         whole, is_in_body = self._holder(node.parent)
@@ -207,7 +220,7 @@ class _Anchors:
         if not node.is_text_node and (name := node.id):
             return name
         key = node.mem_id, is_start or bool(_ONE_WORD.fullmatch(node.text_content or ""))
-        return self._spots.setdefault(key, (node, f"{_TAG}-{len(self._spots)}"))[1]
+        return self._spots.setdefault(key, (node, f"{MARK_ID}{len(self._spots)}"))[1]
 
     def write(self) -> None:
         wrapped: set[int] = set()
@@ -217,7 +230,7 @@ class _Anchors:
             if not node.is_text_node:
                 node.attrs["id"] = name
                 continue
-            run = [*reversed(list(_text_run(node, False))), node, *_text_run(node, True)]
+            run = _text_run(node)
             wrapped.update(text.mem_id for text in run)
             self._wrap(run)
 
@@ -225,13 +238,13 @@ class _Anchors:
         wrapper = self._tree.create_node(_TAG)
         run[0].insert_before(wrapper, move=True)
         for node in run:
-            text, (start, end) = node.text_content or "", (self._name(node, way) for way in (True, False))
-            # White space stays outside, since it may lie on another line.
-            words = text.strip(_SPACE)
-            lead, trail = text[: len(text) - len(text.lstrip(_SPACE))], text[len(text.rstrip(_SPACE)) :]
-            if start and node is run[0] and not lead:
+            text, start, end = node.text_content or "", self._name(node, True), self._name(node, False)
+            if start and node is run[0] and text[0] not in _SPACE:
                 wrapper.attrs["id"], start = start, ""
             if start or end:
+                # White space stays outside, since it may lie on another line.
+                words = text.strip(_SPACE)
+                lead, trail = text[: len(text) - len(text.lstrip(_SPACE))], text[len(text.rstrip(_SPACE)) :]
                 _append(wrapper, lead)
                 _append(self._child(wrapper, start) if start else wrapper, words)
                 if end:
@@ -264,16 +277,21 @@ def _along(start: LexborNode, forward: bool) -> Iterator[LexborNode]:
         yield node
 
 
-def _text_run(node: LexborNode, forward: bool) -> Iterator[LexborNode]:
-    for sibling in _along(node, forward):
-        if sibling.is_element_node:
-            return
-        if sibling.is_text_node:
-            yield sibling
+def _text_run(text: LexborNode) -> list[LexborNode]:
+    """The text nodes that no element parts from this one."""
+    while (previous := text.prev) is not None and not previous.is_element_node:
+        text = previous
+    run = []
+    node: LexborNode | None = text
+    while node is not None and not node.is_element_node:
+        if node.is_text_node:
+            run.append(node)
+        node = node.next
+    return run
 
 
 def _is_text(node: LexborNode) -> bool:
-    return bool((node.text_content or "").strip(_SPACE))
+    return node.is_text_node and bool((node.text_content or "").strip(_SPACE))
 
 
 def _is_content(node: LexborNode) -> bool:
