@@ -146,7 +146,7 @@ def _render_section(
     warnings = _stationery_warnings(context, section.label, stationery) if stationery else []
     if bound := renderer.bound_pdf(place):
         key = context.cache().key("bound", str(PAYLOAD_VERSION), bound[1], *standards)
-        prepared = PreparedPage(Page(""))
+        prepared = PreparedPage(Page(""), warnings=renderer.title_warnings(place))
     else:
         charts = {name: obtain_chart(context, place, name) for name in section.charts}
         svgs = {name: chart.svg for name, chart in charts.items()}

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cached_property
 from gettext import c2py
 from typing import TYPE_CHECKING
 
 from pressrun.errors import InvalidInput
+from pressrun.reports.definition import FILE
 from pressrun.reports.filters import parse_locale
 from pressrun.reports.snapshot import Snapshot
 
@@ -116,9 +118,14 @@ class Catalogues:
         self._snapshot = snapshot
         self._chains: dict[str, list[Catalogue]] = {}
 
-    @property
+    @cached_property
     def source_locale(self) -> str:
-        return self._snapshot.definition.source_locale
+        locale = self._snapshot.definition.source_locale
+        try:
+            parse_locale(locale)
+        except ValueError as error:
+            raise InvalidInput(f"{FILE}: source_locale: {error}") from None
+        return locale
 
     def chain(self, locale: str) -> list[Catalogue]:
         """Those that serve a locale, the closest first."""

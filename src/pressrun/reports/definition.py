@@ -14,6 +14,8 @@ from pressrun.reports.params import ParamSpec
 from pressrun.reports.tables.spec import ColumnType, NamedTableSpec, TableSpec, check_joins
 
 FILE = "report.toml"
+FOLDER_NAME = re.compile(r"[^./\\:\0][^/\\:\0]*")
+BASE_ADVICE = 'give only the name of a folder beside this one, as in base = "brand"'
 
 Standard = Literal["PDF/UA-1", "PDF/A-2b", "PDF/A-3b"]
 Relationship = Literal["Source", "Data", "Alternative", "Supplement", "Unspecified"]
@@ -138,8 +140,8 @@ class Definition(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         check_joins(self.tables)
-        if self.base is not None and not re.fullmatch(r"[^./\\:\0][^/\\:\0]*", self.base):
-            raise ValueError('base: give only the name of a folder beside this one, as in base = "brand"')
+        if self.base is not None and not FOLDER_NAME.fullmatch(self.base):
+            raise ValueError(f"base: {BASE_ADVICE}")
         archival = sorted({standard for standard in self.standards if standard.startswith("PDF/A")})
         if len(archival) > 1:
             raise ValueError("standards: a file is either PDF/A-2b or PDF/A-3b, which allows attachments")

@@ -5,11 +5,13 @@ import posixpath
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import msgspec
 
 from pressrun.errors import InvalidInput, TooLarge
+from pressrun.reports.bases import base_folders
 from pressrun.reports.definition import FILE, Definition, parse_definition
 
 MAX_BYTES = 256 * 2**20
@@ -42,11 +44,15 @@ class Snapshot:
 
     @classmethod
     def of_folder(cls, folder: Path) -> "Snapshot":
+        """With the files of its base, where it has none of that name."""
         files: dict[str, bytes] = {}
-        links_out, size = [], 0
+        links_out: list[str] = []
+        size = 0
         try:
-            for path, is_inside in _walk(folder, folder.resolve(), ()):
-                name = normal_path(path.relative_to(folder).as_posix())
+            for path, name, is_inside in chain.from_iterable(map(_entries, [folder, *base_folders(folder)])):
+                # A link of the report's own must not be quietly replaced by the base's file.
+                if name in files or any(f"{name}/".startswith(f"{link}/") for link in links_out):
+                    continue
                 if not is_inside:
                     links_out.append(name)
                     continue
@@ -101,6 +107,11 @@ class Snapshot:
                     f"{FILE}: {field}: there is no file {path} in the report's folder{self.advice_on(path)}"
                 )
         return definition
+
+
+def _entries(folder: Path) -> Iterator[tuple[Path, str, bool]]:
+    for path, is_inside in _walk(folder, folder.resolve(), ()):
+        yield path, normal_path(path.relative_to(folder).as_posix()), is_inside
 
 
 def _walk(folder: Path, root: Path, above: tuple[Path, ...]) -> Iterator[tuple[Path, bool]]:

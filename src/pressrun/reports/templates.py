@@ -19,6 +19,7 @@ from pressrun.reports.dates import parse_timezone
 from pressrun.reports.sandbox import COMMENT_IN_CSS, Sandbox
 from pressrun.reports.snapshot import Snapshot
 from pressrun.reports.translating import MissingMessages, Translator
+from pressrun.reports.vocabulary import vocabulary_of
 
 Names = Mapping[str, Any]
 
@@ -110,8 +111,18 @@ class Templates:
         if (locale, html) not in self._sandboxes:
             sandbox = Sandbox(self.snapshot.text, locale, html=html)
             sandbox.globals.update(Translator(self._catalogues, locale, self._missing, html=html).functions())
+            for name in ("locale", "dir"):
+                if self._has_own_variable(name):
+                    del sandbox.globals[name]
             self._sandboxes[locale, html] = sandbox
         return self._sandboxes[locale, html]
+
+    def _has_own_variable(self, name: str) -> bool:
+        """Whether the report sets it in places and asks whether it is set, which a global would upset."""
+        sets = re.compile(rb"\{%%[-+]?\s*(?:set|with|for)\s(?:[^%%]*,)?\s*%b\b" % name.encode())
+        return vocabulary_of(self.snapshot).is_own(name) and any(
+            map(sets.search, self.snapshot.files.values())
+        )
 
     def _begin_text(self, locale: str, names: Names) -> Names:
         return self._sandbox(locale, html=False).begin(names, self._params)

@@ -1,0 +1,147 @@
+"""Brings a catalogue up to date with the messages in a report's templates."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from babel.messages import Catalog, Message
+from babel.messages.pofile import write_po
+from jinja2 import TemplateSyntaxError, nodes
+from jinja2.meta import find_referenced_templates
+
+from pressrun.errors import InvalidInput
+from pressrun.limits import Limits
+from pressrun.reports.catalogues import FOLDER, Catalogue, MessageKey, catalogue_path, key_of, message_key
+from pressrun.reports.definition import FILE
+from pressrun.reports.filters import parse_locale
+from pressrun.reports.sandbox import Sandbox
+from pressrun.reports.snapshot import Snapshot, normal_path
+
+# Whether each function takes a context, and whether it takes a plural.
+_FUNCTIONS = {"_": (0, 0), "gettext": (0, 0), "ngettext": (0, 1), "pgettext": (1, 0), "npgettext": (1, 1)}
+_EXPRESSION_KEYS = ("when", "data", "each", "datasets")
+# Such a file may be included by a name that comes from the data.
+_TEMPLATE_SUFFIXES = (".html", ".htm", ".xml", ".svg", ".txt", ".j2", ".jinja", ".jinja2")
+_MAY_TRANSLATE = re.compile(rb"\b(?:_|n?p?gettext)\(|\{%[-+]?\s*trans\b")
+
+
+class UpdatedCatalogue(NamedTuple):
+    """What a catalogue's file is to hold, and how much of it a translator has still to do."""
+
+    path: str
+    content: bytes
+    messages: int
+    untranslated: int
+
+
+def updated_catalogue(folder: Path, locale: str, limits: Limits) -> UpdatedCatalogue:
+    """If only the report's base has one, it starts from that, since the report's own will hide it."""
+    try:
+        parsed = parse_locale(locale)
+    except ValueError as error:
+        raise InvalidInput(str(error)) from None
+    snapshot = Snapshot.of_folder(folder)
+    path = catalogue_path(snapshot.files, locale) or f"{FOLDER}/{locale.strip().replace('_', '-')}.po"
+    earlier = Catalogue(path, snapshot.files.get(path, b""), locale)
+    catalog, entries = earlier.parsed, dict(earlier.messages)
+    if path not in snapshot.files:
+        catalog.project, catalog.version, catalog.locale = folder.name, "", parsed
+        catalog.last_translator = catalog.language_team = catalog.msgid_bugs_address = ""
+    catalog.charset = "utf-8"
+    for entry in list(catalog)[1:]:
+        catalog.delete(entry.id, entry.context)
+
+    retired = {key_of(entry): entry for entry in catalog.obsolete.values()}
+    for key, found in _messages(snapshot, limits).items():
+        entry = entries.pop(key, None) or retired.pop(key, None)
+        catalog[found.id] = _merged(found, entry, catalog) if entry else found
+    wanted = list(catalog)[1:]
+    for key, entry in entries.items():
+        # A message that no template spells out may still come from the data, so it stays in force.
+        if not entry.locations or any(_forms(entry)) or entry.user_comments:
+            entry.locations = []
+            catalog[entry.id] = entry
+        retired.pop(key, None)
+    catalog.obsolete = {key: entry for key, entry in catalog.obsolete.items() if key_of(entry) in retired}
+
+    content = io.BytesIO()
+    write_po(content, catalog, width=0)
+    untranslated = sum(entry.fuzzy or not all(_forms(entry)) for entry in wanted)
+    return UpdatedCatalogue(path, content.getvalue(), len(wanted), untranslated)
+
+
+def _forms(entry: Message) -> list[str]:
+    return [entry.string or ""] if isinstance(entry.string, str | None) else list(entry.string)
+
+
+def _merged(found: Message, entry: Message, catalog: Catalog) -> Message:
+    if found.pluralizable and not entry.pluralizable:
+        entry.flags |= {"fuzzy"} if entry.string else set()
+        entry.string = (*_forms(entry), *[""] * (catalog.num_plurals - 1))
+    entry.id = found.id if found.pluralizable or not entry.pluralizable else entry.id
+    entry.locations = found.locations
+    return entry
+
+
+def _messages(snapshot: Snapshot, limits: Limits) -> dict[MessageKey, Message]:
+    messages: dict[MessageKey, Message] = {}
+    for path, tree in _syntax_trees(snapshot, limits):
+        for call in tree.find_all(nodes.Call):
+            if not (isinstance(call.node, nodes.Name) and call.node.name in _FUNCTIONS):
+                continue
+            contexts, plurals = _FUNCTIONS[call.node.name]
+            wanted = contexts + 1 + plurals
+            texts = [each.value for each in call.args[:wanted] if isinstance(each, nodes.Const)]
+            if len(texts) < wanted or not all(isinstance(text, str) and text.strip() for text in texts):
+                continue
+            context = texts.pop(0) if contexts else None
+            found = Message(tuple(texts) if plurals else texts[0], context=context)
+            message = messages.setdefault(message_key(context, texts[0]), found)
+            message.id = found.id if plurals else message.id
+            # Babel takes "19% down" for a format, and editors would then insist on the "% d".
+            message.flags = {"python-format"} if any("%(" in text for text in texts) else set()
+            if (place := (path, None if path == FILE else call.lineno)) not in message.locations:
+                message.locations.append(place)  # type: ignore[arg-type]
+    return messages
+
+
+def _syntax_trees(snapshot: Snapshot, limits: Limits) -> Iterator[tuple[str, nodes.Template]]:
+    definition = snapshot.definition
+    sandbox = Sandbox(snapshot.text, "en", html=True, extensions=limits.extensions)
+    for source in _sources_in(msgspec.to_builtins(definition, enc_hook=str)):
+        # Most keys are no templates, and an export names the faults of those that are.
+        with suppress(TemplateSyntaxError):
+            yield FILE, sandbox.parse(source)
+
+    rules = (*definition.sections, *definition.attachments)
+    named = [normal_path(path) for path in (*(rule.template for rule in rules), definition.overlay) if path]
+    others = (path for path in snapshot.files if path.lower().endswith(_TEMPLATE_SUFFIXES))
+    paths = [*named, *(path for path in others if _MAY_TRANSLATE.search(snapshot.files[path]))]
+    read = set()
+    for path in paths:
+        if path in read or (source := snapshot.text(path)) is None:
+            continue
+        read.add(path)
+        try:
+            tree = sandbox.parse(source, path)
+        except TemplateSyntaxError as error:
+            raise InvalidInput(f"{path}, line {error.lineno}: {error.message}") from None
+        paths += (normal_path(name) for name in find_referenced_templates(tree) if name)
+        yield path, tree
+
+
+def _sources_in(node: object, *, is_expression: bool = False) -> Iterator[str]:
+    """Each text of report.toml, as a template."""
+    if isinstance(node, str):
+        yield f"{{{{ {node} }}}}" if is_expression else node
+    elif isinstance(node, dict):
+        for key, child in node.items():
+            own = key in _EXPRESSION_KEYS and (key == "datasets" or isinstance(child, str))
+            yield from _sources_in(child, is_expression=is_expression or own)
+    elif isinstance(node, list | tuple):
+        for child in node:
+            yield from _sources_in(child)
