@@ -5,12 +5,24 @@ import asyncio
 import platform
 import shutil
 
-from benchmarks import jasper, neighbours, scale, speed, streams, versions
+from benchmarks import jasper, marks, neighbours, scale, speed, standards, streams, versions
 from benchmarks.server import started_server
 from pressrun.samples.combined import combined_data
 from pressrun.settings import usable_cores
 
-PARTS = ("speed", "reuse", "streams", "neighbours", "versions", "jasper", "table", "scale")
+PARTS = (
+    "speed",
+    "reuse",
+    "streams",
+    "neighbours",
+    "versions",
+    "jasper",
+    "table",
+    "marks",
+    "standards",
+    "tagged",
+    "scale",
+)
 
 
 async def run(options: argparse.Namespace) -> None:
@@ -25,6 +37,9 @@ async def run(options: argparse.Namespace) -> None:
             "versions": lambda: versions.compare(server, options.rounds, options.against),
             "jasper": lambda: jasper.compare(server, options.rounds),
             "table": lambda: scale.long_table(server),
+            "marks": lambda: marks.on_every_row(server, options.rounds),
+            "standards": lambda: standards.standards(server, options.rounds),
+            "tagged": lambda: standards.many_tagged_sections(server),
             "scale": lambda: scale.many_sections(server, options.rounds),
         }
         lacking = {"versions": not options.against, "jasper": not shutil.which("mvn")}

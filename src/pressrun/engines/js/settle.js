@@ -20,6 +20,7 @@ async function settle({ webFonts, hasScripts, shown, restSeconds }, onPrinted = 
   duringPrint(() => {
     findings.animated = endAnimations();
     findings.offPaper = findOffPaper();
+    linkToFewerMarks();
     onPrinted(findings);
   });
   return (problems[0] ?? "").slice(0, 1000).toWellFormed();
@@ -95,12 +96,15 @@ async function checkFonts(webFonts, problems) {
 
 // Chromium writes a destination only for an id that something links to. The head is not printed.
 function linkToEveryId() {
-  const head = get(document, "head");
   for (const target of all("body[id], body [id]:not(svg *), a[name]")) {
-    const link = call(document, "createElement", "a");
-    link.href = `#${encodeURIComponent(get(target, "id") || get(target, "name"))}`;
-    head.append(link);
+    linkTo(get(target, "id") || get(target, "name"));
   }
+}
+
+function linkTo(name) {
+  const link = call(document, "createElement", "a");
+  link.href = `#${encodeURIComponent(name)}`;
+  get(document, "head").append(link);
 }
 
 // A media query's listener runs while the page is laid out for paper, so reading that layout costs no other.
