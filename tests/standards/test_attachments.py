@@ -12,6 +12,9 @@ from tests.support import pdfs
 from tests.support.drafting import accept
 
 KEYS = """
+author = "Bank & Co"
+subject = "Letter {{ index }} to {{ item.name }}"
+
 [[attachment]]
 name = "{{ item.name }}.xml"
 template = "data.xml"
@@ -53,6 +56,7 @@ async def test_each_pdf_holds_its_own_attachments_and_the_same_page(deployment, 
         pdfs_in(archive), pdfs_in(plain), files.values(), expected, strict=True
     ):
         pdfs.assert_valid(pdf)
+        assert pdfs.info(pdf)["Author"] == "Bank & Co" and pdfs.info(pdf)["Subject"].endswith(f" to {name}")
         pdfs.assert_same_pixels(pdfs.page_pixels(pdf), pdfs.page_pixels(before))
         assert pdfs.links(pdf) == pdfs.links(before)
         with pikepdf.open(io.BytesIO(pdf)) as opened:

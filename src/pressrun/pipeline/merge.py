@@ -67,7 +67,14 @@ def write_document(
         for placed, payload in zip(layout.placements, payloads, strict=True)
     )
     sheets = map(Overlay, _payloads(cache, (key for key, _ in overlays)), (pages for _, pages in overlays))
-    metadata = Metadata(described.title, described.locale, _PRODUCER, datetime.now(UTC))
+    metadata = Metadata(
+        described.title,
+        described.locale,
+        _PRODUCER,
+        datetime.now(UTC),
+        properties.author,
+        properties.subject,
+    )
     merged = merge(parts, sheets, metadata, target)
     if merged.pages != layout.pages:
         raise CacheEntryGone(f"the merged PDF has {merged.pages} pages where {layout.pages} were printed")
