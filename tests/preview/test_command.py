@@ -1,49 +1,25 @@
-import io
+import shutil
 import signal
 import socket
-from dataclasses import dataclass
-from pathlib import Path
 
 import httpx
 import pytest
-from PIL import Image
 from playwright.async_api import expect
 
 from pressrun.errors import InvalidInput
-from pressrun.preview.sources import find_sources
+from pressrun.preview.inputs import find_inputs
+from pressrun.preview.running import listen_for
+from tests.preview.running import Preview, shows_colour
 from tests.support import pdfs
-from tests.support.browsers import fits_its_window
-from tests.support.programs import Program, still_running
+from tests.support.programs import command_of
 from tests.support.reports import one_section
-from tests.support.waiting import PATIENCE, until
+from tests.support.waiting import PATIENCE
 
 PAGES = """<link rel="stylesheet" href="files/colour.css">
 {% for number in range(data.pages) %}
 <div style="break-before: page; height: 20cm; background: var(--colour)">Sheet {{ number + 1 }}</div>
 {% endfor %}
 """
-
-
-@dataclass
-class Preview:
-    program: Program
-    address: str
-    folder: Path
-
-    def save(self, name, text):
-        """As many editors do it: by renaming a new file over the old one."""
-        draft = self.folder / ".draft"
-        draft.write_text(text)
-        draft.replace(self.folder / name)
-
-    async def stop(self, number):
-        children = self.program.descendants()
-        self.program.process.send_signal(number)
-        assert await self.program.exit_status() == 0
-        await until(lambda: not still_running(children), "its children to end")
-        await until(lambda: not list((self.folder / "tmp").glob("pressrun*")), "its folders to go")
-        assert not (self.folder / "home").exists()
-        assert "Traceback" not in self.program.output
 
 
 def coloured(name):
@@ -79,19 +55,8 @@ async def preview(tmp_path_factory, start_program, untouched_port):
         "PRESSRUN_CORS_ORIGINS": "*",
         "TEMPORAL_ADDRESS": f"127.0.0.1:{untouched_port}",
     }
-    arguments = "preview", "report", "data.json", "--files", "files", "--no-open"
-    program = start_program(*arguments, environment=environment, cwd=folder)
-    return Preview(program, (await program.says(r"is at (http://[\d.]+:\d+)\. "))[1], folder)
-
-
-async def shows_colour(page, colour):
-    async def in_the_middle():
-        shot = Image.open(
-            io.BytesIO(await page.screenshot(clip={"x": 600, "y": 300, "width": 1, "height": 1}))
-        )
-        return shot.convert("RGB").getpixel((0, 0)) == colour
-
-    await until(in_the_middle, f"a page in {colour}")
+    arguments = "preview", ".", "../data.json", "--files", folder / "files", "--no-open"
+    return await Preview.of(start_program(*arguments, environment=environment, cwd=folder / "report"), folder)
 
 
 async def test_the_pages_follow_saves_and_outlast_an_error(preview, page):
@@ -126,11 +91,21 @@ async def test_the_pages_follow_saves_and_outlast_an_error(preview, page):
     link = await page.get_by_role("link", name="Open PDF").get_attribute("href")
     pdf = await (await page.request.get(preview.address + link)).body()
     assert pdfs.page_texts(pdf)[-1].split() == ["Sheet", "25", "Mended"]
-    await page.set_viewport_size({"width": 320, "height": 640})
-    assert await fits_its_window(page)
+
+    shutil.rmtree(preview.folder / "report")
+    await expect(page.get_by_role("alert")).to_contain_text("report.toml is gone")
+    one_section(preview.folder / "report", PAGES)
+    await expect(page.get_by_role("status")).to_have_text("Up to date")
+
+    [temporal] = [each for each in preview.program.descendants() if "start-dev" in command_of(each)]
+    temporal.kill()
+    preview.save("report/page.html", PAGES.replace("var(--colour)", "lime"))
+    await shows_colour(page, (0, 255, 0))
+    assert "TEMPORAL_ADDRESS" not in preview.program.output
 
     await preview.stop(signal.SIGINT)
     await expect(page.get_by_role("status")).to_have_text("Not connected")
+    await expect(page.get_by_text("may be out of date")).to_be_visible()
 
 
 async def test_it_answers_only_its_own_page_and_can_be_stopped_while_starting(preview):
@@ -147,8 +122,16 @@ async def test_it_answers_only_its_own_page_and_can_be_stopped_while_starting(pr
 def test_the_data_defaults_to_the_sample(tmp_path):
     report = one_section(tmp_path, "Text")
     with pytest.raises(InvalidInput, match=r"has no sample\.json or sample\.csv"):
-        find_sources(report, None, None, None)
+        find_inputs(report, None, None, None)
 
     for name in ("sample.csv", "sample.json"):
         (report / name).touch()
-        assert find_sources(report, None, None, None).data.name == name
+        assert find_inputs(report, None, None, None).data.name == name
+
+
+def test_a_report_gets_the_same_port_again_and_another_while_that_is_taken(tmp_path):
+    with listen_for(tmp_path) as first, listen_for(tmp_path) as second:
+        port = first.getsockname()[1]
+        assert second.getsockname()[1] != port
+    with listen_for(tmp_path) as again:
+        assert again.getsockname()[1] == port

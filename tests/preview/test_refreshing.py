@@ -1,43 +1,136 @@
 import asyncio
+import json
 import uuid
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 
-from pressrun.preview.refreshing import Refresher, pdf_of
-from pressrun.preview.sources import Sources
-from pressrun.preview.view import LiveView
+from pressrun.preview.choices import survey
+from pressrun.preview.inputs import PreviewInputs
+from pressrun.preview.isolation import isolated_settings
+from pressrun.preview.proofing import pdf_of
+from pressrun.preview.refreshing import Refresher
+from pressrun.preview.view import Choice, LiveView
 from tests.support import pdfs
-from tests.support.reports import one_section
+from tests.support.reports import one_section, write_report
 from tests.support.waiting import until
 
+LETTERS = """
+[[section]]
+template = "cover.html"
+title = "Cover"
 
-async def test_a_save_cancels_the_export_under_way_and_only_the_latest_pdf_is_kept(deployment, tmp_path):
-    salt = f"<!-- {uuid.uuid4()} -->"
-    report = one_section(tmp_path / tmp_path.name, f"First{salt}", {"sample.json": "{}"})
-    view, engine = LiveView("report"), deployment.engine
-    refresher = Refresher(Sources(report, report / "sample.json"), view, tmp_path, print)
+[[section]]
+template = "letter.html"
+each = "rows"
+title = "Letter"
+when = "item.name != 'Nobody'"
+"""
+ROWS = json.dumps({"rows": [{"pin": "4711", "name": name} for name in ("Ann", "Bob")]})
 
-    def save(text):
-        one_section(report, text + salt)
-        refresher.note_save()
 
-    async def none_is_listed():
-        return not [each for each in (await deployment.press.list()).items if each.report == tmp_path.name]
-
-    engine.hold("Held")
+@asynccontextmanager
+async def refreshing(deployment, report, folder, data="sample.json"):
+    refresher = Refresher(PreviewInputs(report, report / data), LiveView("report"), folder, print)
     running = asyncio.create_task(refresher.run(deployment.press))
     try:
-        first = await until(lambda: view.current.proof, "the first pages")
-        save("Held")
-        await until(lambda: engine.in_flight, "the held print")
-        save("Last")
-        await until(lambda: view.current.proof != first, "new pages")
-        await until(lambda: engine.cancelled, "the cancel")
-        await until(none_is_listed, "the exports to be deleted")
+        yield refresher
     finally:
         running.cancel()
         with suppress(asyncio.CancelledError):
             await running
 
-    latest = pdf_of(tmp_path, view.current.proof.id)
-    assert list(tmp_path.glob("*.pdf")) == [latest]
-    assert pdfs.page_texts(latest)[0].strip() == "Last"
+
+async def outcome(refresher):
+    await until(lambda: refresher.view.current.state in ("done", "failed"), "the export's end")
+    return refresher.view.current
+
+
+async def texts(refresher):
+    view = await outcome(refresher)
+    assert view.fault is None
+    return [text.strip() for text in pdfs.page_texts(pdf_of(refresher.folder, view.proof.id))]
+
+
+async def test_a_save_cancels_the_export_under_way_and_only_the_latest_pdf_is_kept(deployment, tmp_path):
+    salt = f"<!-- {uuid.uuid4()} -->"
+    report = one_section(tmp_path / tmp_path.name, f"First{salt}", {"sample.json": "{}"})
+    engine = deployment.engine
+
+    def save(text):
+        one_section(report, text + salt)
+        refresher.refresh()
+
+    engine.hold("Held")
+    async with refreshing(deployment, report, tmp_path) as refresher:
+        assert await texts(refresher) == ["First"]
+        save("Held")
+        await until(lambda: engine.in_flight, "the held print")
+        save("Last")
+        assert await texts(refresher) == ["Last"]
+        await until(lambda: engine.cancelled, "the cancel")
+
+    assert not [each for each in (await deployment.press.list()).items if each.report == tmp_path.name]
+    assert len(list(tmp_path.glob("*.pdf"))) == 1
+
+
+async def test_an_item_keeps_its_index_and_a_locale_does_not_change_how_a_table_is_read(deployment, tmp_path):
+    toml = 'locale = "de-DE"\n[table]\ncolumns = { name = "text", amount = "decimal" }\n' + LETTERS
+    files = {
+        "cover.html": "{{ data.rows | length }} in all",
+        "letter.html": "{{ index }} {{ item.name }} {{ item.amount | number }}",
+        "sample.csv": "name;amount\nAnn;1.500\nBob;2.500\n",
+    }
+    report = write_report(tmp_path / "report", toml, files)
+
+    async with refreshing(deployment, report, tmp_path, "sample.csv") as refresher:
+        refresher.choose(Choice(2, "en-US"))
+        assert await texts(refresher) == ["2 in all", "2 Bob 2,500"]
+
+        (report / "sample.csv").write_text("name;amount\nAnn;1.500\n")
+        refresher.refresh()
+        assert await texts(refresher) == ["1 in all", "1 Ann 1,500"]
+        assert refresher.view.current.choice == Choice(None, "en-US")
+
+
+async def test_a_report_whose_pdfs_need_an_item_starts_with_the_first(deployment, tmp_path):
+    files = {"cover.html": "Cover", "letter.html": "{{ item.name }}", "sample.json": ROWS}
+    report = write_report(tmp_path / "report", 'subject = "{{ item.name }}"' + LETTERS, files)
+
+    async with refreshing(deployment, report, tmp_path) as refresher:
+        assert await texts(refresher) == ["Cover", "Ann"]
+
+
+async def test_pages_that_break_a_standard_are_shown_with_the_reason(deployment, tmp_path):
+    toml = 'standards = ["PDF/A-2b"]\n[[section]]\ntemplate = "page.html"\ntitle = "Only"\n'
+    attached = '[[attachment]]\nname = "terms.pdf"\nfile = "terms.pdf"'
+    files = {"page.html": "Text", "terms.pdf": "Not an archival PDF", "sample.json": "{}"}
+    report = write_report(tmp_path / "report", toml + attached, files)
+
+    async with refreshing(deployment, report, tmp_path) as refresher:
+        assert await texts(refresher) == ["Text"]
+        assert "PDF/A-2b forbids it" in refresher.view.current.proof.verdict.breach.message
+
+        write_report(report, toml)
+        refresher.refresh()
+        verdict = (await outcome(refresher)).proof.verdict
+        assert (verdict.standards, verdict.breach) == (["PDF/A-2b"], None)
+
+        write_report(report, toml, {"page.html": "{{ 1 / 0 }}"})
+        refresher.refresh()
+        assert "page.html, line 1" in (await outcome(refresher)).fault.message
+
+
+def test_the_offer_has_every_translation_and_no_password(tmp_path):
+    files = {"cover.html": "", "letter.html": "", "sample.json": ROWS, "translations/de_AT.po": ""}
+    report = write_report(tmp_path, 'locale = "fr-FR"\npassword = "{{ item.pin }}"' + LETTERS, files)
+
+    offer, _ = survey(PreviewInputs(report, report / "sample.json"), 64)
+
+    assert (offer.items, offer.locales) == (["Ann", "Bob"], ["de-AT", "en", "fr-FR"])
+
+
+def test_a_preview_neither_locks_nor_signs(tmp_path, monkeypatch):
+    monkeypatch.setenv("PRESSRUN_SIGNERS", f"bank={tmp_path}/bank.p12")
+
+    limits = isolated_settings(tmp_path).limits
+
+    assert (limits.seal, limits.signing.signers) == (False, ())

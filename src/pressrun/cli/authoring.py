@@ -40,13 +40,15 @@ def preview(
     files: Annotated[
         Path | None, typer.Option(help="A folder whose files templates see as files/NAME.")
     ] = None,
-    port: Annotated[int, typer.Option(help="0 picks a free one.")] = 0,
+    port: Annotated[
+        int | None, typer.Option(help="By default, the same one each time for a report. 0 picks any.")
+    ] = None,
     no_open: Annotated[bool, typer.Option("--no-open", help="Do not open a browser.")] = False,
 ) -> None:
     """Show the report's PDF in a browser, refreshed whenever you save. Ctrl-C stops it."""
+    from pressrun.preview.inputs import find_inputs
     from pressrun.preview.running import run_preview
-    from pressrun.preview.sources import find_sources
     from pressrun.settings import load_settings
 
-    sources = find_sources(folder_or_name(report), data, files, load_settings().reports)
-    asyncio.run(run_preview(sources, port, open_browser=not no_open, say=say))
+    inputs = find_inputs(folder_or_name(report), data, files, load_settings().reports)
+    asyncio.run(run_preview(inputs, port, open_browser=not no_open, say=say))

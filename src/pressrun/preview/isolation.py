@@ -1,17 +1,27 @@
 """Keeps a preview apart from the user's deployment, whatever their environment says."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
+from pressrun.limits import Limits
 from pressrun.settings import Settings, load_settings
 
 # Every save adds to the cache, and only the latest of it is of use.
 _CACHE_SECONDS = 3600
 
 
+class _UnsealedSettings(Settings):
+    """The pictures could not be drawn from a locked PDF, and a draft must not carry a real signature."""
+
+    @property
+    def limits(self) -> Limits:
+        return replace(super().limits, seal=False)
+
+
 def isolated_settings(folder: Path) -> Settings:
-    """A store in `folder`, no webhook, and access from this machine's own pages only."""
-    return load_settings(
+    """A store in `folder`, no webhook, no signers, and access from this machine's own pages only."""
+    settings = load_settings(
         home=folder,
         store=None,
         cache_retention=_CACHE_SECONDS,
@@ -22,6 +32,8 @@ def isolated_settings(folder: Path) -> Settings:
         allowed_hosts=[],
         allow_unauthenticated=False,
     )
+    # The signers go here, since pydantic would merge an empty dict with the environment's.
+    return _UnsealedSettings.model_construct(**dict(settings) | {"signers": {}})
 
 
 def forget_configured_temporal() -> None:

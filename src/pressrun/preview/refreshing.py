@@ -1,86 +1,108 @@
-"""Exports the sources again after every save, and puts the outcome in the view."""
+"""Exports the inputs again after every save, and puts the outcome in the view."""
 
 import asyncio
+import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from pressrun.client import Job, Press
-from pressrun.errors import PressrunError
-from pressrun.preview.faults import explain
-from pressrun.preview.pictures import page_sizes
-from pressrun.preview.sources import Sources
-from pressrun.preview.view import LiveView, Proof
+from pressrun.client import Press
+from pressrun.errors import PressrunError, Unavailable
+from pressrun.preview.choices import survey, within
+from pressrun.preview.inputs import PreviewInputs
+from pressrun.preview.notes import explain
+from pressrun.preview.proofing import Proofer, Superseded, pdf_of
+from pressrun.preview.view import Choice, LiveView, Proof
 
-
-def pdf_of(folder: Path, export_id: str) -> Path:
-    return folder / f"{export_id}.pdf"
+# After a fault that no save will mend.
+_RETRY_SECONDS = 5
 
 
 class Refresher:
-    def __init__(self, sources: Sources, view: LiveView, folder: Path, say: Callable[[str], None]) -> None:
-        """`folder` holds the last good PDF."""
-        self._sources = sources
-        self._view = view
-        self._folder = folder
-        self._say = say
-        self._saved = asyncio.Event()
+    """Keeps the view in step with the inputs and the author's choice."""
 
-    def note_save(self) -> None:
-        self._saved.set()
+    def __init__(
+        self, inputs: PreviewInputs, view: LiveView, folder: Path, say: Callable[[str], None]
+    ) -> None:
+        """`folder` holds the last good PDF."""
+        self.view = view
+        self.folder = folder
+        self._inputs = inputs
+        self._say = say
+        self._outdated = asyncio.Event()
+
+    def refresh(self) -> None:
+        self._outdated.set()
+        if self.view.current.state in ("done", "failed"):
+            self.view.update(state="exporting")
+
+    def choose(self, choice: Choice) -> None:
+        self.refresh()
+        self.view.update(choice=choice)
 
     async def run(self, press: Press) -> None:
         """Runs until it is cancelled."""
         while True:
-            self._saved.clear()
-            self._view.update(state="exporting")
+            self._outdated.clear()
+            self.view.update(state="exporting")
             try:
-                await self._export(press)
+                with suppress(Superseded):
+                    await self._export(press)
             except PressrunError as error:
-                await self._show_fault(str(error))
-            await self._saved.wait()
+                if isinstance(error, Unavailable) and not await temporal_answers(press):
+                    # No fault of the author's: another Temporal is about to take its place.
+                    await asyncio.sleep(_RETRY_SECONDS)
+                else:
+                    await self.show_fault(error)
+            else:
+                await self._outdated.wait()
+
+    async def show_fault(self, error: PressrunError) -> None:
+        """Returns when it is time to try again."""
+        [fault] = await asyncio.to_thread(explain, [str(error)], self._inputs)
+        # With another save already here, the fault may be that of a half-written file.
+        if not self._outdated.is_set():
+            self.view.update(state="failed", fault=fault)
+            self._say(f"error: {error}")
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_RETRY_SECONDS if isinstance(error, Unavailable) else None):
+                await self._outdated.wait()
+        self._outdated.clear()
 
     async def _export(self, press: Press) -> None:
-        began, sources = time.monotonic(), self._sources
-        # A save does not interrupt the start, which could leave an export running that nobody holds.
-        job = await press.start(sources.report, sources.data, files=sources.files)
-        if await self._ends_before_a_save(job):
-            try:
-                await self._show_pages(job, began)
-            except PressrunError as error:
-                await self._show_fault(str(error))
-        # This also cancels one that is still running.
-        await job.delete()
-
-    async def _ends_before_a_save(self, job: Job) -> bool:
-        async def end() -> None:
-            with suppress(PressrunError):
-                await job.wait()
-
-        waits = [asyncio.create_task(end()), asyncio.create_task(self._saved.wait())]
-        try:
-            await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            for wait in waits:
-                wait.cancel()
-        return not self._saved.is_set()
-
-    async def _show_pages(self, job: Job, began: float) -> None:
-        pdf = await job.download(pdf_of(self._folder, job.id))
-        status, sizes = await job.status(), await asyncio.to_thread(page_sizes, pdf)
-        earlier = self._view.current.proof
-        proof = Proof(job.id, status.title, status.filename or pdf.name, sizes, status.warnings)
-        self._view.update(state="done", proof=proof, fault=None)
+        began = time.monotonic()
+        leave_a_removed_folder()
+        offer, standards = await asyncio.to_thread(survey, self._inputs, press.settings.max_json_depth)
+        choice = within(offer, self.view.current.choice)
+        self.view.update(offer=offer, choice=choice)
+        proof = await Proofer(press, self._inputs, choice, self.folder, self._outdated).make(standards)
+        earlier = self.view.current.proof
+        self.view.update(state="exporting" if self._outdated.is_set() else "done", proof=proof, fault=None)
         if earlier:
-            pdf_of(self._folder, earlier.id).unlink(missing_ok=True)
-        self._say(f"{len(sizes):,} page{'' if len(sizes) == 1 else 's'} in {time.monotonic() - began:.1f} s")
-        for warning in status.warnings:
-            self._say(f"warning: {warning}")
+            pdf_of(self.folder, earlier.id).unlink(missing_ok=True)
+        self._announce(proof, time.monotonic() - began)
 
-    async def _show_fault(self, message: str) -> None:
-        fault = await asyncio.to_thread(explain, message, self._sources)
-        # With another save already here, the fault may be that of a half-written file.
-        if not self._saved.is_set():
-            self._view.update(state="failed", fault=fault)
-            self._say(f"error: {message}")
+    def _announce(self, proof: Proof, seconds: float) -> None:
+        count = len(proof.pages)
+        self._say(f"{count:,} page{'' if count == 1 else 's'} in {seconds:.1f} s")
+        for warning in proof.warnings:
+            self._say(f"warning: {warning.message}")
+        if proof.verdict and proof.verdict.breach:
+            self._say(f"error: {proof.verdict.breach.message}")
+
+
+async def temporal_answers(press: Press) -> bool:
+    try:
+        await press.services.temporal.check()
+    except Unavailable:
+        return False
+    return True
+
+
+def leave_a_removed_folder() -> None:
+    """The preview may have been started inside the report's folder, and no child starts in a removed one."""
+    try:
+        Path.cwd()
+    except FileNotFoundError:
+        os.chdir("/")

@@ -2,41 +2,57 @@
 
 import asyncio
 import signal
+import socket
 import tempfile
 import threading
 import webbrowser
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from pressrun.api.server import address_of, listen, serve_http
-from pressrun.client import connect
+from pressrun.errors import InvalidInput
 from pressrun.preview.app import create_app
+from pressrun.preview.inputs import PreviewInputs
 from pressrun.preview.isolation import forget_configured_temporal, isolated_settings
 from pressrun.preview.refreshing import Refresher
-from pressrun.preview.sources import Sources
+from pressrun.preview.reviving import keep_refreshing
 from pressrun.preview.view import LiveView
-from pressrun.preview.watching import watch
-from pressrun.settings import Settings
+from pressrun.preview.watching import Watcher
+
+_HOST = "127.0.0.1"
+# Below the ports that systems hand out to outgoing connections, and above those that browsers refuse.
+_USUAL_PORTS = range(20_000, 30_000)
 
 
-async def run_preview(sources: Sources, port: int, *, open_browser: bool, say: Callable[[str], None]) -> None:
+async def run_preview(
+    inputs: PreviewInputs, port: int | None, *, open_browser: bool, say: Callable[[str], None]
+) -> None:
     forget_configured_temporal()
     with (
-        listen("127.0.0.1", port) as listener,
+        listen_for(inputs.report) if port is None else listen(_HOST, port) as listener,
         tempfile.TemporaryDirectory(prefix="pressrun-preview-") as name,
     ):
         folder, address = Path(name), address_of(listener)
-        settings, view = isolated_settings(folder), LiveView(sources.report.name)
-        app = create_app(view, folder, settings)
+        settings = isolated_settings(folder)
+        refresher = Refresher(inputs, LiveView(inputs.report.name), folder, say)
+        app = create_app(refresher, settings)
+        greeting = f"The preview is at {address}. Ctrl-C stops it."
+        watcher = Watcher(inputs, greeting)
 
         async def work() -> None:
-            say(f"The preview is at {address}. Ctrl-C stops it.")
+            say(greeting)
             if open_browser:
                 # Some browsers keep their caller waiting until they are closed.
                 threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
             try:
-                await _refresh_on_saves(sources, Refresher(sources, view, folder, say), settings)
+                # Either one's failure ends the preview, which the page then says.
+                async with asyncio.TaskGroup() as tasks:
+                    tasks.create_task(watcher.watch(refresher.refresh))
+                    await keep_refreshing(refresher, settings, say)
+            except ExceptionGroup as errors:
+                raise _first_of(errors) from None
             finally:
                 _stop_serving()
 
@@ -51,17 +67,17 @@ async def run_preview(sources: Sources, port: int, *, open_browser: bool, say: C
                 await working
 
 
-async def _refresh_on_saves(sources: Sources, refresher: Refresher, settings: Settings) -> None:
-    try:
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(watch(sources, refresher.note_save))
-            async with connect(settings, private=True) as press:
-                await refresher.run(press)
-    except ExceptionGroup as errors:
-        first: Exception = errors
-        while isinstance(first, ExceptionGroup):
-            first = first.exceptions[0]
-        raise first from None
+def listen_for(report: Path) -> socket.socket:
+    """On the same port each time for one report, so that a page left open finds the next preview."""
+    usual = _USUAL_PORTS[zlib.crc32(bytes(report)) % len(_USUAL_PORTS)]
+    for port in range(usual, usual + 10):
+        with suppress(InvalidInput):
+            return listen(_HOST, port)
+    return listen(_HOST, 0)
+
+
+def _first_of(error: Exception) -> Exception:
+    return _first_of(error.exceptions[0]) if isinstance(error, ExceptionGroup) else error
 
 
 def _stop_serving() -> None:

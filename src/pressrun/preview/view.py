@@ -8,15 +8,69 @@ import msgspec
 
 
 class Excerpt(msgspec.Struct, frozen=True, rename="camel"):
+    """The lines of a file around the one that a message names."""
+
     file: str
     line: int
     first_line: int
     lines: list[str]
 
 
-class Fault(msgspec.Struct, frozen=True):
+class Note(msgspec.Struct, frozen=True):
+    """An error or a warning, with the source at each place that it names."""
+
     message: str
-    excerpt: Excerpt | None = None
+    excerpts: list[Excerpt] = []
+
+
+class Verdict(msgspec.Struct, frozen=True):
+    """Whether a report meets the standards that it states."""
+
+    standards: list[str]
+    breach: Note | None = None
+
+
+class Choice(msgspec.Struct, frozen=True):
+    """The item and locale to show. None stands for all items, and for the report's own locale."""
+
+    item: int | None = None
+    locale: str | None = None
+
+
+class Offer(msgspec.Struct, frozen=True, rename="camel"):
+    """What an author can choose from."""
+
+    # A label for each item, in order.
+    items: list[str] = []
+    locales: list[str] = []
+    # Whether the report can only be exported split, so that there is no PDF of all items.
+    needs_item: bool = False
+
+
+class Sheet(msgspec.Struct, frozen=True):
+    """One page's size in points, and its label."""
+
+    width: float
+    height: float
+    label: str
+
+
+class Spot(msgspec.Struct, frozen=True):
+    """A rectangle on a page, in fractions of the page from its top left corner."""
+
+    page: int
+    left: float = 0
+    top: float = 0
+    width: float = 0
+    height: float = 0
+
+
+class OutlineEntry(msgspec.Struct, frozen=True):
+    """One of the PDF's bookmarks."""
+
+    title: str
+    level: int
+    spot: Spot
 
 
 class Proof(msgspec.Struct, frozen=True):
@@ -25,20 +79,27 @@ class Proof(msgspec.Struct, frozen=True):
     id: str
     title: str
     filename: str
-    # The width and height of each page, in points.
-    pages: list[tuple[float, float]]
-    warnings: list[str]
+    pages: list[Sheet]
+    bookmarks: list[OutlineEntry]
+    warnings: list[Note]
+    verdict: Verdict | None
 
 
 class View(msgspec.Struct, frozen=True):
+    """All that the page shows at one moment."""
+
     report: str
     state: Literal["starting", "exporting", "done", "failed"] = "starting"
     # The last good one, which stays while there is a fault.
     proof: Proof | None = None
-    fault: Fault | None = None
+    fault: Note | None = None
+    offer: Offer = Offer()
+    choice: Choice = Choice()
 
 
 class LiveView:
+    """The current view, which any number of pages can follow."""
+
     def __init__(self, report: str) -> None:
         self.current = View(report)
         self._changed = asyncio.Event()

@@ -1,46 +1,104 @@
-"""Notices saved changes to a preview's sources."""
+"""Notices changes to a preview's inputs.
+
+It compares what the paths lead to now with what they led to a moment ago. The system's file events would
+miss changes: they follow a folder rather than its name, do not follow links, and never come on some mounts.
+"""
 
 import asyncio
-from collections.abc import Callable
+import os
+import re
+import stat
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from watchfiles import awatch
+from pressrun.preview.inputs import PreviewInputs
 
-from pressrun.errors import Unavailable
-from pressrun.preview.sources import Sources
+_SHORTEST_PAUSE_SECONDS = 0.08
+# Large folders are looked at less often, so that watching takes at most this share of a core.
+_SHARE_OF_A_CORE = 0.05
+_LONGEST_READ = 2**20
+_LOG_NAME = re.compile(r".*\.log(\.\d+)?")
+_USE_OF_A_LOG = re.compile(rb"""\.log(\.\d+)?\\?["']""")
 
-# Changes count as one save until this long passes without any.
-_QUIET_MILLIS = 30
-_LONGEST_BURST_MILLIS = 500
+# Each file's inode, size and times. Its `ctime` tells even of a change that kept the size and the date.
+Stamps = dict[str, tuple[int, ...]]
 
 
-async def watch(sources: Sources, on_change: Callable[[], None]) -> None:
-    """Runs until it is cancelled."""
-    trees = {folder for folder in (sources.report, sources.files) if folder}
-    data = {sources.data.parent.resolve() / sources.data.name, sources.data.resolve()}
+class Watcher:
+    """Tells whether a preview's inputs have changed since it last looked. Logs do not count."""
 
-    def is_source(path: Path) -> bool:
-        # An export leaves out hidden files, such as .git and an editor's swap file.
-        inside = (path.relative_to(tree) for tree in trees if path.is_relative_to(tree))
-        return path in data or any(not any(part.startswith(".") for part in each.parts) for each in inside)
+    def __init__(self, inputs: PreviewInputs, greeting: str) -> None:
+        """`greeting` is the first line that the preview prints, which marks its own log under any name."""
+        self._inputs = inputs
+        self._greeting = greeting.encode()
+        self._stamps = self._take_stamps()
+        self._uses_logs: bool | None = None
+        self._pause = _SHORTEST_PAUSE_SECONDS
 
-    async def watch_folders(folders: set[Path], *, recursive: bool) -> None:
-        try:
-            async for _ in awatch(
-                *folders,
-                watch_filter=lambda _, path: is_source(Path(path)),
-                step=_QUIET_MILLIS,
-                debounce=_LONGEST_BURST_MILLIS,
-                recursive=recursive,
-                ignore_permission_denied=True,
-            ):
+    async def watch(self, on_change: Callable[[], None]) -> None:
+        """Runs until it is cancelled."""
+        while True:
+            await asyncio.sleep(self._pause)
+            if await asyncio.to_thread(self.has_changed):
                 on_change()
-        except OSError as error:
-            raise Unavailable(f"cannot watch for changes (try WATCHFILES_FORCE_POLLING=1): {error}") from None
 
-    # The data's folder and not the file, which is another file after an editor saves by renaming.
-    beside = {file.parent for file in data if not any(map(file.is_relative_to, trees))}
-    async with asyncio.TaskGroup() as watchers:
-        watchers.create_task(watch_folders(trees, recursive=True))
-        if beside:
-            watchers.create_task(watch_folders(beside, recursive=False))
+    def has_changed(self) -> bool:
+        """Blocking."""
+        began = time.thread_time()
+        before, self._stamps = self._stamps, self._take_stamps()
+        self._pause = max((time.thread_time() - began) / _SHARE_OF_A_CORE, _SHORTEST_PAUSE_SECONDS)
+        if all(self._is_log(path) for path, _ in before.items() ^ self._stamps.items()):
+            return False
+        self._uses_logs = None
+        return True
+
+    def _take_stamps(self) -> Stamps:
+        inputs = self._inputs
+        roots = filter(None, [*inputs.report_folders(), inputs.data, inputs.files])
+        return {path: stamp for root in roots for path, stamp in _stamps(str(root), os.path.realpath(root))}
+
+    def _is_log(self, path: str) -> bool:
+        if path == str(self._inputs.data):
+            return False
+        if self._greeting in _ends_of(path):
+            return True
+        if not _LOG_NAME.fullmatch(path):
+            return False
+        if self._uses_logs is None:
+            others = (other for other in self._stamps if not _LOG_NAME.fullmatch(other))
+            self._uses_logs = any(_USE_OF_A_LOG.search(_ends_of(other)) for other in others)
+        return not self._uses_logs
+
+
+def _stamps(path: str, root: str, above: tuple[int, ...] = ()) -> Iterator[tuple[str, tuple[int, ...]]]:
+    """As an export reads them: without hidden files, and through the links that stay inside `root`."""
+    try:
+        facts = os.stat(path)  # noqa: PTH116 (Path would double the cost)
+        if not stat.S_ISDIR(facts.st_mode):
+            yield path, (facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
+            return
+        # Not a folder's times, which a hidden file or a log changes too.
+        yield path, (facts.st_ino, facts.st_mode)
+        with os.scandir(path) as listing:
+            entries = [] if facts.st_ino in above else [each for each in listing if each.name[0] != "."]
+    except OSError as error:
+        yield path, (error.errno or 0,)
+        return
+    for entry in entries:
+        if entry.is_symlink() and not Path(os.path.realpath(entry)).is_relative_to(root):
+            yield entry.path, (0,)
+        else:
+            yield from _stamps(entry.path, root, (*above, facts.st_ino))
+
+
+def _ends_of(path: str) -> bytes:
+    """All of a small file, and the start and end of a large one."""
+    with suppress(OSError):
+        if Path(path).is_file():
+            with Path(path).open("rb") as file:
+                start = file.read(_LONGEST_READ)
+                file.seek(max(file.seek(0, os.SEEK_END) - _LONGEST_READ, len(start)))
+                return start + file.read(_LONGEST_READ)
+    return b""

@@ -1,92 +1,71 @@
-// The PDF's pages. Each keeps its element from one export to the next, and with it the scroll position.
-// Only those near the window have a picture.
+// The PDF's pages. The one being read keeps its element and its place in the window from one export to the next.
+
+import { element } from "./elements.js";
+import { drawFrom, follow, forget, linesOf } from "./pictures.js";
+import { goTo, paperOf, readingSpot } from "./position.js";
+import { ask } from "./server.js";
+import { showState } from "./state.js";
 
 const PIXELS_PER_POINT = 96 / 72;
-const SCROLL_STORED_AS = "pressrun.scroll";
+const SPOT_STORED_AS = "pressrun.spot";
 
 const list = document.querySelector("#pages");
-const near = new Set();
-const wantedUrls = new WeakMap();
-let proofId = null;
+let wantedId = null;
 
-const observer = new IntersectionObserver(
-  (entries) => {
-    for (const { target: paper, isIntersecting } of entries) {
-      if (isIntersecting && paper.isConnected) near.add(paper);
-      else release(paper);
-    }
-    drawSoon();
-  },
-  { rootMargin: "50% 0px" },
-);
+// Gives whether it has laid out a new PDF.
+export async function showPages({ id, pages }) {
+  if (id === wantedId) return false;
+  wantedId = id;
+  showState({ layout: "drawing" });
+  const shift = await shiftIn(id);
+  if (id !== wantedId) return false;
 
-export function showPages({ id, pages }) {
-  if (id === proofId) return;
-  const isFirst = proofId === null;
-  proofId = id;
-  const papers = [...list.querySelectorAll(".paper")];
-  for (const paper of papers.splice(pages.length)) {
-    observer.unobserve(paper);
-    release(paper);
-    paper.parentElement.remove();
-  }
-  pages.forEach(([width, height], index) => {
-    const paper = papers[index] ?? addPaper(index + 1);
-    paper.parentElement.style.width = `${Math.round(width * PIXELS_PER_POINT)}px`;
-    paper.style.aspectRatio = `${width} / ${height}`;
-  });
   // After a reload, the browser itself gives up on the old position before there are pages to scroll.
-  if (isFirst) scrollTo(0, Number(sessionStorage.getItem(SCROLL_STORED_AS)));
-  drawNear();
+  const spot = readingSpot() ?? JSON.parse(sessionStorage.getItem(SPOT_STORED_AS));
+  const isAtTop = list.children.length ? scrollY === 0 : !spot;
+  layOut(pages, isAtTop ? 0 : shift);
+  if (!isAtTop) goTo({ page: spot.page + shift, top: spot.top });
+  drawFrom(id);
+  showState({ layout: "done" });
+  return true;
 }
 
-function addPaper(number) {
-  const page = Object.assign(document.createElement("figure"), { className: "page" });
-  const paper = Object.assign(document.createElement("div"), { className: "paper" });
-  const caption = Object.assign(document.createElement("figcaption"), { className: "hint", textContent: number });
-  paper.dataset.number = number;
-  page.append(paper, caption);
-  list.append(page);
-  observer.observe(paper);
-  return paper;
+// By how many pages the content in view has moved in the new PDF.
+async function shiftIn(id) {
+  const page = readingSpot()?.page;
+  const lines = page && linesOf(paperOf(page));
+  if (!lines) return 0;
+  const body = { page, pages: list.children.length, lines };
+  return ((await ask(`/bearings/${id}`, { method: "POST", body })) ?? page) - page;
 }
 
-function release(paper) {
-  near.delete(paper);
-  wantedUrls.delete(paper);
-  paper.replaceChildren();
+function layOut(pages, shift) {
+  for (let added = 0; added < shift; added++) list.prepend(newPage());
+  [...list.children].slice(0, Math.max(-shift, 0)).forEach(remove);
+  [...list.children].slice(pages.length).forEach(remove);
+  const kept = [...list.children];
+  pages.forEach(({ width, height, label }, index) => {
+    const page = kept[index] ?? list.appendChild(newPage());
+    const [paper, caption] = page.children;
+    const number = String(index + 1);
+    page.style.setProperty("--width", `${Math.round(width * PIXELS_PER_POINT)}px`);
+    paper.style.aspectRatio = `${width} / ${height}`;
+    paper.dataset.number = number;
+    caption.textContent = label && label !== number ? `${label} (${number})` : number;
+  });
+  document.querySelector("#page-number").max = pages.length;
 }
 
-// Dragging the scroll bar passes hundreds of pages that nobody will look at.
-let drawTimer = null;
-function drawSoon() {
-  drawTimer ??= setTimeout(() => {
-    drawTimer = null;
-    drawNear();
-  }, 80);
+function newPage() {
+  const paper = element("div", { className: "paper" });
+  follow(paper);
+  return element("figure", { className: "page" }, paper, element("figcaption", { className: "hint" }));
 }
 
-function drawNear() {
-  const distance = (paper) => {
-    const { top, bottom } = paper.getBoundingClientRect();
-    return Math.abs(top + bottom - innerHeight);
-  };
-  [...near].sort((one, other) => distance(one) - distance(other)).forEach(draw);
+function remove(page) {
+  forget(page.firstElementChild);
+  page.remove();
 }
 
-async function draw(paper) {
-  const { number } = paper.dataset;
-  const width = Math.min(Math.max(Math.round(paper.clientWidth * devicePixelRatio), 50), 4000);
-  const url = `/pages/${proofId}/${number}?width=${width}`;
-  if (wantedUrls.get(paper) === url) return;
-  wantedUrls.set(paper, url);
-  const picture = Object.assign(new Image(), { src: url, alt: `Page ${number}` });
-  // The old picture stays until the new one can be shown, so that nothing flashes.
-  const loaded = await picture.decode().then(() => true, () => false);
-  if (wantedUrls.get(paper) !== url) return;
-  if (loaded) paper.replaceChildren(picture);
-  else wantedUrls.delete(paper);
-}
-
-addEventListener("resize", drawSoon);
-addEventListener("pagehide", () => proofId && sessionStorage.setItem(SCROLL_STORED_AS, scrollY));
+history.scrollRestoration = "manual";
+addEventListener("pagehide", () => wantedId && sessionStorage.setItem(SPOT_STORED_AS, JSON.stringify(readingSpot())));

@@ -3,22 +3,30 @@
 import pytest
 
 from pressrun.errors import PressrunError
-from pressrun.preview.faults import explain
-from pressrun.preview.sources import Sources
+from pressrun.preview.inputs import PreviewInputs
+from pressrun.preview.notes import explain
 from tests.support.reports import write_report
 
 SECTION = '[[section]]\ntemplate = "page.html"\ntitle = "One"\n'
 TABLE = '[table]\ncolumns = { name = "text", amount = "decimal" }\n' + SECTION
 INCLUDING = {"page.html": '{% include "my parts/page.html" %}', "my parts/page.html": "a\r\n{{ 1 / 0 }}"}
+STYLED = {
+    "page.html": '<link rel="stylesheet" href="style.css"><p>Text',
+    "style.css": "\np { background: url(lgoo.png) }",
+}
+CHARTED = {
+    "report.toml": SECTION + 'charts.bars = { spec = "bars.json", data = "[]" }',
+    "bars.json": '{\n"mark": "bars"}',
+}
 
 
 async def fault_of(deployment, folder, files):
     files = {"report.toml": SECTION, "page.html": "Fine", "data.json": "{}"} | files
     write_report(folder, files.pop("report.toml"), files)
-    sources = Sources(folder, folder / ("data.csv" if "data.csv" in files else "data.json"))
+    inputs = PreviewInputs(folder, folder / ("data.csv" if "data.csv" in files else "data.json"))
     with pytest.raises(PressrunError) as raised:
-        await deployment.export(sources.report, sources.data)
-    return explain(str(raised.value), sources)
+        await deployment.export(inputs.report, inputs.data)
+    return explain([str(raised.value)], inputs)[0]
 
 
 @pytest.mark.parametrize(
@@ -26,6 +34,9 @@ async def fault_of(deployment, folder, files):
     [
         ({"page.html": "a\n" * 9 + "{% if %}\nb"}, "page.html", 10, "{% if %}"),
         (INCLUDING, "my parts/page.html", 2, "{{ 1 / 0 }}"),
+        ({"page.html": 'a\n<img src="lgoo.png">'}, "page.html", 2, '<img src="lgoo.png">'),
+        (STYLED, "style.css", 2, "p { background: url(lgoo.png) }"),
+        (CHARTED, "bars.json", 2, '"mark": "bars"}'),
         ({"report.toml": SECTION + "each = rows\n"}, "report.toml", 4, "each = rows"),
         ({"report.toml": SECTION + "each = [\n\n"}, "report.toml", 4, "each = ["),
         ({"report.toml": SECTION * 2 + 'eahc = "rows"'}, "report.toml", 7, 'eahc = "rows"'),
@@ -38,7 +49,8 @@ async def fault_of(deployment, folder, files):
 async def test_a_fault_is_traced_to_its_line(deployment, tmp_path, files, file, line, text):
     fault = await fault_of(deployment, tmp_path, files)
 
-    assert (excerpt := fault.excerpt), fault.message
+    assert fault.excerpts, fault.message
+    excerpt = fault.excerpts[0]
     assert (excerpt.file, excerpt.line) == (file, line)
     assert excerpt.lines[line - excerpt.first_line] == text
 
@@ -49,4 +61,21 @@ async def test_no_line_is_guessed_where_rows_are_not_lines(deployment, tmp_path)
     fault = await fault_of(deployment, tmp_path, files)
 
     assert "data.csv, row 3" in fault.message
-    assert fault.excerpt is None
+    assert fault.excerpts == []
+
+
+def test_each_place_in_a_message_is_shown_once_from_the_folder_that_has_it(tmp_path):
+    write_report(tmp_path / "brand", "", {"head.html": "hidden", "foot.html": "a\nfrom the base"})
+    report = write_report(tmp_path / "report", 'base = "brand"', {"head.html": "own", "d.json": "{}"})
+    files = write_report(tmp_path / "sent", "", {"a.css": "sent"})
+    message = "head.html, line 1: x (foot.html, line 2; files/a.css, line 1; head.html, line 1)"
+
+    inputs = PreviewInputs(report, report / "d.json", files)
+    note, other = explain([message, "masthead.html, line 1: y"], inputs)
+
+    assert [each.lines[each.line - each.first_line] for each in note.excerpts] == [
+        "own",
+        "from the base",
+        "sent",
+    ]
+    assert other.excerpts == []

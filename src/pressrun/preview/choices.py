@@ -1,0 +1,127 @@
+"""The items and locales that a report offers, and the copy of it that shows one of them. Blocking."""
+
+import re
+import shutil
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from pressrun.errors import InvalidInput, blaming_tmpdir
+from pressrun.preview.inputs import PreviewInputs
+from pressrun.preview.view import Choice, Offer
+from pressrun.reports.data import DataFile, read_data
+from pressrun.reports.definition import FILE, Definition
+from pressrun.reports.lists import list_at
+from pressrun.reports.snapshot import Snapshot, decode_text
+
+_MOST_ITEMS = 5000
+_LONGEST_LABEL = 60
+_READS_ITEM = re.compile(r"\{[{%][^}]*(?<![\w.])item\b")
+
+
+def survey(inputs: PreviewInputs, json_depth: int) -> tuple[Offer, list[str]]:
+    """What can be chosen, and the standards that the report states."""
+    folders = inputs.report_folders()
+    if not (folders[0] / FILE).exists():
+        raise InvalidInput(f"{inputs.report / FILE} is gone. The preview goes on when it is back")
+    snapshot = Snapshot.of_folder(folders[0])
+    definition, items = snapshot.definition, []
+    if len(definition.repeated_lists) == 1:
+        try:
+            file = DataFile(inputs.data.name, inputs.data.read_bytes())
+        except OSError as error:
+            raise InvalidInput(f"cannot read {inputs.data}: {error.strerror}") from None
+        data, _ = read_data(file, snapshot, json_depth)
+        # The export says what is wrong with the list.
+        with suppress(ValueError):
+            elements = list_at(data, definition.repeated_lists[0])[:_MOST_ITEMS]
+            items = [_label(element, definition.password_keys) for element in elements]
+    needs_item = bool(items) and _finishes_by_item(definition, snapshot)
+    return Offer(items, _locales(folders, _toml_of(snapshot)), needs_item), list(definition.standards)
+
+
+def within(offer: Offer, choice: Choice) -> Choice:
+    """The choice, without an item that the data no longer has."""
+    if choice.item is not None and choice.item <= len(offer.items):
+        return choice
+    return Choice(1 if offer.needs_item else None, choice.locale)
+
+
+def derive(inputs: PreviewInputs, choice: Choice, keep_standards: bool, scratch: Path) -> Path:
+    """The folder to export: the report's own, or a copy in `scratch` whose report.toml makes the choice."""
+    if choice == Choice() and keep_standards:
+        return inputs.report
+    snapshots = {folder.name: Snapshot.of_folder(folder) for folder in inputs.report_folders()}
+    name, own = next(iter(snapshots.items()))
+    toml = _toml_of(own)
+    if choice.item is not None:
+        _keep_item(toml, choice.item)
+    if choice.locale is not None:
+        _set_locale(toml, choice.locale)
+    if not keep_standards:
+        _drop_standards(toml)
+    with blaming_tmpdir():
+        shutil.rmtree(scratch, ignore_errors=True)
+        for folder, snapshot in snapshots.items():
+            for path, content in snapshot.files.items():
+                (scratch / folder / path).parent.mkdir(parents=True, exist_ok=True)
+                (scratch / folder / path).write_bytes(content)
+        (scratch / name / FILE).write_bytes(tomli_w.dumps(toml).encode())
+    return scratch / name
+
+
+def _toml_of(snapshot: Snapshot) -> dict[str, Any]:
+    # Asking for the definition refuses a report.toml that is missing or malformed.
+    assert snapshot.definition
+    return tomllib.loads(decode_text(snapshot.files[FILE], FILE))
+
+
+def _label(element: object, secrets: frozenset[str]) -> str:
+    fields = element if isinstance(element, dict) else {"": element}
+    values = [value for key, value in fields.items() if key not in secrets and isinstance(value, str | int)]
+    return " · ".join(map(str, values[:2]))[:_LONGEST_LABEL].encode(errors="replace").decode()
+
+
+def _locales(folders: list[Path], toml: dict[str, Any]) -> list[str]:
+    found = [file.stem for folder in folders for file in folder.glob("translations/[!.]*.po")]
+    if found:
+        found.append(toml.get("source_locale", "en"))
+    found += [table["locale"] for table in (toml, *toml["section"]) if _is_fixed(table.get("locale"))]
+    return sorted({locale.replace("_", "-") for locale in found})
+
+
+def _is_fixed(template: str | None) -> bool:
+    return bool(template and "{" not in template)
+
+
+def _finishes_by_item(definition: Definition, snapshot: Snapshot) -> bool:
+    templates = [definition.author, definition.subject, definition.password]
+    for rule in definition.attachments:
+        templates += [rule.name, rule.file, rule.description, rule.template and snapshot.text(rule.template)]
+    return any(_READS_ITEM.search(template) for template in templates if template)
+
+
+def _keep_item(toml: dict[str, Any], item: int) -> None:
+    """The data stays whole, so the item keeps its `index`, and totals stay what they are."""
+    for section in toml["section"]:
+        if "each" in section:
+            section["when"] = f"index == {item} and ({section.get('when') or 'true'})"
+
+
+def _set_locale(toml: dict[str, Any], locale: str) -> None:
+    # A fixed locale also says how to read tables. They keep theirs, and a template is never used for that.
+    if _is_fixed(toml.get("locale")):
+        for table in filter(None, [toml.get("table"), *toml.get("tables", {}).values()]):
+            table.setdefault("locale", toml["locale"])
+    toml["locale"] = f"{{{{ {locale!r} }}}}"
+    for section in toml["section"]:
+        section.pop("locale", None)
+
+
+def _drop_standards(toml: dict[str, Any]) -> None:
+    toml.pop("standards", None)
+    for attachment in toml.get("attachment", []):
+        attachment.pop("factur_x", None)

@@ -1,0 +1,100 @@
+"""Measures, draws and searches the pages of a PDF. Blocking."""
+
+import io
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from itertools import islice
+from pathlib import Path
+
+import pypdfium2
+
+from pressrun.errors import Damaged
+from pressrun.preview.view import OutlineEntry, Sheet, Spot
+
+MOST_MATCHES = 1000
+
+_MOST_BOOKMARKS = 5000
+# PDFium gives places on a page as whole pixels of a picture, here one of this width and height.
+_GRID = 10_000
+_MOST_PIXELS_HIGH = 8000
+# PDFium is not thread-safe, even across documents. Everything is closed under the lock too, or the
+# garbage collector would do it from any thread.
+_PDFIUM = threading.Lock()
+
+
+def describe_pages(pdf: Path) -> tuple[list[Sheet], list[OutlineEntry]]:
+    with _opened(pdf) as document:
+        sheets = []
+        for index in range(len(document)):
+            width, height = document.get_page_size(index)
+            sheets.append(Sheet(round(width, 1), round(height, 1), document.get_page_label(index)))
+        return sheets, list(islice(_bookmarks(document, sheets), _MOST_BOOKMARKS))
+
+
+def draw_page(pdf: Path, index: int, width: int) -> bytes:
+    """A PNG that is `width` pixels wide, unless the page is very tall."""
+    with _opened(pdf) as document, closing(document[index]) as page:
+        scale = min(width / page.get_width(), _MOST_PIXELS_HIGH / page.get_height())
+        with closing(page.render(scale=scale)) as bitmap:
+            picture = bitmap.to_pil().copy()
+    png = io.BytesIO()
+    # It never leaves this machine, so time matters more than size.
+    picture.save(png, "PNG", compress_level=1)
+    return png.getvalue()
+
+
+def page_lines(pdf: Path, indexes: Iterable[int]) -> list[list[str]]:
+    """The lines of text on each of those pages."""
+    with _opened(pdf) as document:
+        texts = []
+        for index in indexes:
+            with closing(document[index]) as page, closing(page.get_textpage()) as text:
+                texts.append(text.get_text_range().splitlines())
+        return texts
+
+
+def find_text(pdf: Path, words: str) -> list[list[Spot]]:
+    """The first matches in any case, each as one rectangle for every line that it lies on."""
+    matches: list[list[Spot]] = []
+    with _opened(pdf) as document:
+        for index in range(len(document)):
+            with (
+                closing(document[index]) as page,
+                closing(page.get_textpage()) as text,
+                closing(text.search(words)) as search,
+            ):
+                for match in iter(search.get_next, None):
+                    boxes = map(text.get_rect, range(text.count_rects(*match)))
+                    matches.append([_spot(page, index, box) for box in boxes] or [Spot(index + 1)])
+                    if len(matches) == MOST_MATCHES:
+                        return matches
+    return matches
+
+
+def _spot(page: pypdfium2.PdfPage, index: int, box: tuple[float, float, float, float]) -> Spot:
+    """A bound-in page may be cropped or turned."""
+    grid = pypdfium2.PdfPosConv(page, (0, 0, _GRID, _GRID, 0))
+    corners = grid.to_bitmap(*box[:2]), grid.to_bitmap(*box[2:])
+    (left, right), (top, bottom) = map(sorted, zip(*corners, strict=True))
+    return Spot(index + 1, left / _GRID, top / _GRID, (right - left) / _GRID, (bottom - top) / _GRID)
+
+
+def _bookmarks(document: pypdfium2.PdfDocument, sheets: list[Sheet]) -> Iterator[OutlineEntry]:
+    for bookmark in document.get_toc():
+        target = bookmark.get_dest()
+        if target and (index := target.get_index()) is not None:
+            mode, place = target.get_view()
+            has_height = mode == pypdfium2.raw.PDFDEST_VIEW_XYZ and len(place) > 1 and place[1]
+            top = max(1 - place[1] / sheets[index].height, 0) if has_height else 0
+            yield OutlineEntry(bookmark.get_title(), bookmark.level, Spot(index + 1, top=round(top, 3)))
+
+
+@contextmanager
+def _opened(pdf: Path) -> Iterator[pypdfium2.PdfDocument]:
+    try:
+        # An open file can still be read after a newer export has deleted it.
+        with pdf.open("rb") as file, _PDFIUM, closing(pypdfium2.PdfDocument(file)) as document:
+            yield document
+    except (OSError, pypdfium2.PdfiumError) as error:
+        raise Damaged(f"the preview's PDF cannot be read: {error}") from None

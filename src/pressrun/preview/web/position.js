@@ -1,0 +1,67 @@
+// Where in the pages the author is reading: the page number's field, jumps, and the zoom.
+
+const GAP = 12;
+
+const header = document.querySelector("header");
+const list = document.querySelector("#pages");
+const numberField = document.querySelector("#page-number");
+const zoomMenu = document.querySelector("#zoom");
+
+export const paperOf = (number) => list.children[number - 1]?.firstElementChild;
+
+// The page that fills the upper part of the window, and how far down it the window starts, as a fraction.
+export function readingSpot() {
+  const top = header.offsetHeight + GAP;
+  let [low, high] = [1, list.children.length];
+  if (high === 0) return null;
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    const { bottom, height } = paperOf(middle).getBoundingClientRect();
+    if (bottom > top + Math.min(innerHeight / 3, height / 2)) high = middle;
+    else low = middle + 1;
+  }
+  const box = paperOf(low).getBoundingClientRect();
+  return { page: low, top: (top - box.top) / box.height };
+}
+
+export function goTo({ page, top = 0 }) {
+  const box = paperOf(Math.min(Math.max(page, 1), list.children.length))?.getBoundingClientRect();
+  if (box) scrollBy(0, Math.round(box.top + top * box.height - header.offsetHeight - GAP));
+}
+
+function zoom() {
+  const spot = readingSpot();
+  list.dataset.zoom = zoomMenu.value;
+  list.style.setProperty("--zoom", Number(zoomMenu.value) || 1);
+  if (spot) goTo(spot);
+  scrollTo((document.documentElement.scrollWidth - document.documentElement.clientWidth) / 2, scrollY);
+}
+
+zoomMenu.addEventListener("change", zoom);
+zoom();
+
+const jump = () => numberField.value && goTo({ page: Math.round(numberField.valueAsNumber) });
+numberField.addEventListener("change", jump);
+numberField.addEventListener("keydown", ({ key }) => key === "Enter" && jump());
+
+let lastSpot = null;
+addEventListener("scroll", () => {
+  lastSpot = scrollY ? readingSpot() : null;
+  if (document.activeElement !== numberField) numberField.value = lastSpot?.page ?? 1;
+});
+
+// The pages change size with the window, and when the bookmarks open beside them.
+let lastWidth = 0;
+new ResizeObserver(() => {
+  const width = paperOf(1)?.clientWidth;
+  if (lastSpot && width !== lastWidth) goTo(lastSpot);
+  lastWidth = width;
+}).observe(list);
+
+// No CSS unit gives the header's height, or the window's width without its scroll bar.
+const measure = new ResizeObserver(() => {
+  document.body.style.setProperty("--window", `${document.documentElement.clientWidth}px`);
+  document.body.style.setProperty("--header", `${header.offsetHeight}px`);
+});
+measure.observe(document.documentElement);
+measure.observe(header);
