@@ -40,6 +40,9 @@ class ParamSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def default_value(self) -> Value:
         return None if self.required else _read(_as_text(self.default), self.type, None)
 
+    def default_text(self) -> str | None:
+        return None if (value := self.default_value()) is None else _as_text(value)
+
 
 def params_as_text(sent: object) -> dict[str, str] | None:
     """The form in which they are stored and compared, which is the same by every way in."""

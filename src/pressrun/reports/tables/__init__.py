@@ -2,5 +2,6 @@
 
 `reader` takes a file through the steps: `delimited` or `workbook` finds its `header` and cells, `notes` drops
 what lies below the table, `widths` checks that cells line up, `columns` gives them their `column_types`, and
-`totals` finds rows that sum up others.
+`totals` finds rows that sum up others. `listed` stands in for the first steps where the rows come as JSON.
+`joining` puts the rows of one table into those of another.
 """

@@ -55,6 +55,8 @@ class BadCell:
     problem: str
     # One key in report.toml settles all the ambiguous cells of a column.
     is_ambiguous: bool = False
+    # It contradicts a cell that other rows were read by, so those rows may be wrong too.
+    casts_doubt: bool = False
 
     def describe(self, source: str) -> str:
         column = "" if self.column is None else f", column {quoted(self.column)}"

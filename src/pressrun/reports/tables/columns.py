@@ -30,6 +30,7 @@ class _Column:
         self._rows = rows
         self._cells = [row.cells[position] for row in rows]
         self._narrowed_by = ""
+        self._contradicting: set[Cell] = set()
         self._meanings: dict[Cell, Value | Readings] = {}
         self._problems: dict[Cell, tuple[str, bool]] = {}
         for cell in dict.fromkeys(self._cells):
@@ -57,8 +58,11 @@ class _Column:
     def bad_cells(self) -> list[BadCell]:
         if not self._problems:
             return []
+        is_open = any(
+            len(set(each.values())) > 1 for each in self._meanings.values() if isinstance(each, dict)
+        )
         return [
-            BadCell(row.number, self.name, *self._problems[cell])
+            BadCell(row.number, self.name, *self._problems[cell], is_open and cell in self._contradicting)
             for row, cell in zip(self._rows, self._cells, strict=True)
             if cell in self._problems
         ]
@@ -73,6 +77,7 @@ class _Column:
                 "Correct the value or the setting."
             )
         else:
+            self._contradicting.add(cell)
             raise BadValue(
                 f"has {describe(readings)}, but {self._narrowed_by} has {describe(self.possible)}. "
                 "Write the whole column one way."

@@ -1,4 +1,4 @@
-"""From a CSV, TSV or XLSX file to a table."""
+"""From a file to a table."""
 
 from dataclasses import replace
 from pathlib import PurePath
@@ -12,11 +12,12 @@ from pressrun.reports.tables.columns import read_columns
 from pressrun.reports.tables.conventions import Value
 from pressrun.reports.tables.delimited import read_delimited
 from pressrun.reports.tables.grid import Grid
+from pressrun.reports.tables.listed import read_listed
 from pressrun.reports.tables.notes import first_note
 from pressrun.reports.tables.spec import TableSpec
 from pressrun.reports.tables.table import Table
 from pressrun.reports.tables.totals import find_totals
-from pressrun.reports.tables.widths import cut_off_warnings, misaligned_rows
+from pressrun.reports.tables.widths import cut_off_warnings, misaligned_rows, without_shifted_cells
 from pressrun.reports.tables.workbook import read_workbook
 
 _ZIP_SIGNATURE = b"PK\x03\x04"
@@ -25,7 +26,12 @@ _COMPOUND_FILE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 
 def read_table(
-    content: bytes, filename: str, spec: TableSpec, locale: str | None, secrets: frozenset[str] = frozenset()
+    content: bytes,
+    filename: str,
+    spec: TableSpec,
+    locale: str | None,
+    secrets: frozenset[str] = frozenset(),
+    usual_sheet: str = "",
 ) -> Table:
     """`locale` is the one that the report states, if any. No message quotes a column named in `secrets`.
 
@@ -33,41 +39,74 @@ def read_table(
     """
     locales = [parse_locale(tag) for tag in (spec.locale, locale) if tag]
     readers = cell_readers(spec, next(iter(locales), None))
-    grid = _read_grid(
-        content, filename, spec, locales, quoted if secrets.isdisjoint(spec.columns) else withheld
-    )
+    grid = _read_grid(content, filename, spec, locales, _quote(spec, secrets), usual_sheet)
 
     end = first_note(grid, spec, readers)
     grid, notes = replace(grid, rows=grid.rows[:end]), grid.rows[end:]
     warnings = grid.warnings + (_note_warnings(grid, notes) or cut_off_warnings(grid))
 
     misaligned = misaligned_rows(grid, spec)
-    if left_out := {cell.row for cell in misaligned}:
-        grid = replace(grid, rows=[row for row in grid.rows if row.number not in left_out])
+    if shifted := {cell.row for cell in misaligned}:
+        grid = replace(grid, rows=without_shifted_cells(grid, spec, shifted))
 
     columns, unreadable = read_columns(grid, readers)
     totals, doubts = find_totals(grid, spec, columns)
     # That a total's label is not a date is beside the point.
-    total_rows = {cell.row for cell in totals}
-    bad_cells = misaligned + totals + [cell for cell in unreadable if cell.row not in total_rows]
+    explained = shifted | {cell.row for cell in totals}
+    bad_cells = (
+        misaligned + totals + [cell for cell in unreadable if cell.row not in explained or cell.casts_doubt]
+    )
+    warnings += doubts + _emptiness_warnings(grid, spec, columns)
+    return _table(grid, spec, columns, bad_cells, warnings, secrets)
+
+
+def read_listed_table(
+    listed: object, name: str, spec: TableSpec, locale: str | None, secrets: frozenset[str]
+) -> Table:
+    """From JSON, which has no notes or totals to look for."""
+    tag = spec.locale or locale
+    grid = read_listed(listed, name, spec, _quote(spec, secrets))
+    columns, bad_cells = read_columns(grid, cell_readers(spec, parse_locale(tag) if tag else None))
+    return _table(grid, spec, columns, bad_cells, [], secrets)
+
+
+def is_workbook(content: bytes, filename: str) -> bool:
+    signatures = _ZIP_SIGNATURE, _COMPOUND_FILE_SIGNATURE
+    return content.startswith(signatures) or PurePath(filename).suffix.lower() == ".xlsx"
+
+
+def _quote(spec: TableSpec, secrets: frozenset[str]) -> Quote:
+    return quoted if secrets.isdisjoint(spec.columns) else withheld
+
+
+def _table(
+    grid: Grid,
+    spec: TableSpec,
+    columns: dict[str, list[Value]],
+    bad_cells: list[BadCell],
+    warnings: list[str],
+    secrets: frozenset[str],
+) -> Table:
     bad_cells = [_without_value(cell, spec) if cell.column in secrets else cell for cell in bad_cells]
     return Table(
         source=grid.source,
         rows=[dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)],
         row_numbers=[row.number for row in grid.rows],
         bad_cells=sorted(bad_cells, key=lambda cell: cell.row),
-        warnings=warnings + doubts + _emptiness_warnings(grid, spec, columns),
+        warnings=warnings,
         group_by=spec.group_by,
     )
 
 
-def _read_grid(content: bytes, filename: str, spec: TableSpec, locales: list[Locale], quote: Quote) -> Grid:
+def _read_grid(
+    content: bytes, filename: str, spec: TableSpec, locales: list[Locale], quote: Quote, usual_sheet: str
+) -> Grid:
     if content.startswith(_COMPOUND_FILE_SIGNATURE):
         raise InvalidInput(
             f"{filename} is an old XLS workbook or has a password. Save it as XLSX or CSV, with no password."
         )
-    if content.startswith(_ZIP_SIGNATURE) or PurePath(filename).suffix.lower() == ".xlsx":
-        return read_workbook(content, filename, spec, quote)
+    if is_workbook(content, filename):
+        return read_workbook(content, filename, spec, quote, usual_sheet)
     return read_delimited(content, filename, spec, locales, quote)
 
 

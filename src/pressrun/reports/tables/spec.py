@@ -28,6 +28,11 @@ class TableSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     header: list[str] | None = None
     empty: list[str] = []
 
+    @property
+    def key_columns(self) -> list[str]:
+        """The columns that say whose row a row is."""
+        return [self.group_by] if self.group_by else []
+
     def __post_init__(self) -> None:
         _check_columns(self.columns)
         if self.group_by is not None and self.group_by not in self.columns:

@@ -1,5 +1,7 @@
 """A table that has been read."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +11,15 @@ from pressrun.reports.tables.conventions import Value
 
 _MOST_FAULTS = 20
 
+# Why items have failed, by their number from 1.
+Faults = dict[int, str]
+
 
 @dataclass(frozen=True)
 class Table:
     """A file's typed rows, and its bad cells in the file's order.
 
-    A bad cell's value is None. A row whose cells do not line up with the header is only among the bad cells.
+    A bad cell's value is None, and so is that of a cell which may not lie under its header.
     """
 
     source: str
@@ -26,21 +31,46 @@ class Table:
 
     def as_data(self) -> dict[str, Any]:
         """`{"rows": [...]}` or `{"groups": [{"key": ..., "rows": [...]}]}`, unless a cell is bad."""
-        if self.bad_cells:
-            raise InvalidInput(self._describe_bad_cells())
+        return self.as_items(None)[0]
+
+    def as_items(self, failable: str | None) -> tuple[dict[str, Any], Faults]:
+        """As `as_data`, but if `failable` names the list that this gives, a bad row fails only its item."""
         if self.group_by is None:
-            return {"rows": self.rows}
+            items = range(1, len(self.rows) + 1) if failable == "rows" else None
+            return {"rows": self.rows}, self.blame(items)
         groups: dict[Value, list[dict[str, Value]]] = {}
         for row in self.rows:
             groups.setdefault(row[self.group_by], []).append(row)
-        return {"groups": [{"key": key, "rows": members} for key, members in groups.items()]}
+        data = {"groups": [{"key": key, "rows": members} for key, members in groups.items()]}
+        if failable != "groups":
+            return data, self.blame(None)
+        # A key that only misshapen rows have may be some other cell, of some other group's row.
+        misshapen = {cell.row for cell in self.bad_cells if cell.column is None}
+        keys = [row[self.group_by] for row in self.rows]
+        sure = {key for key, row in zip(keys, self.row_numbers, strict=True) if row not in misshapen}
+        numbers: dict[Value, int] = {
+            key: number for number, key in enumerate(groups, 1) if key is not None and key in sure
+        }
+        return data, self.blame([numbers.get(key) for key in keys])
 
-    def _describe_bad_cells(self) -> str:
-        # The first ambiguous cell of a column speaks for the others, so that they crowd nothing out.
-        faults: dict[object, BadCell] = {}
-        for cell in self.bad_cells:
-            faults.setdefault(cell.column if cell.is_ambiguous else cell, cell)
-        lines = [cell.describe(self.source) for cell in list(faults.values())[:_MOST_FAULTS]]
-        if len(faults) > _MOST_FAULTS:
-            lines.append(f"{self.source} has {len(faults) - _MOST_FAULTS:,} more after these.")
-        return "\n".join(lines)
+    def blame(self, items: Sequence[int | None] | None, also: Iterable[BadCell] = ()) -> Faults:
+        """Charges each bad cell to its row's item in `items`, and refuses those that are no one item's."""
+        cells = sorted([*self.bad_cells, *also], key=lambda cell: cell.row)
+        item_of = dict(zip(self.row_numbers, items, strict=True)) if cells and items else {}
+        by_item: defaultdict[int | None, list[BadCell]] = defaultdict(list)
+        for cell in cells:
+            by_item[None if cell.is_ambiguous or cell.casts_doubt else item_of.get(cell.row)].append(cell)
+        if None in by_item:
+            raise InvalidInput(describe_cells(by_item[None], self.source))
+        return {item: describe_cells(own, self.source) for item, own in by_item.items() if item}
+
+
+def describe_cells(cells: Iterable[BadCell], source: str) -> str:
+    # The first ambiguous cell of a column speaks for the others, so that they crowd nothing out.
+    faults: dict[object, BadCell] = {}
+    for cell in cells:
+        faults.setdefault(cell.column if cell.is_ambiguous else cell, cell)
+    lines = [cell.describe(source) for cell in list(faults.values())[:_MOST_FAULTS]]
+    if len(faults) > _MOST_FAULTS:
+        lines.append(f"{source} has {len(faults) - _MOST_FAULTS:,} more after these.")
+    return "\n".join(lines)

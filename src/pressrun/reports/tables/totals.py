@@ -26,7 +26,7 @@ def find_totals(
     if not suspects:
         return [], []
     sums = {name: _Sums(values) for name, values in amounts.items()}
-    keys = columns[spec.group_by] if spec.group_by else [None] * len(grid.rows)
+    keys = columns[spec.key_columns[0]] if spec.key_columns else [None] * len(grid.rows)
     totals, doubtful = [], []
     for index, (row, key) in enumerate(zip(grid.rows, keys, strict=True)):
         if suspect := suspects.get(index):

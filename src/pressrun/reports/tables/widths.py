@@ -1,13 +1,15 @@
 """Finds the rows of a text file whose cells may not lie under their headers."""
 
 import re
+from collections.abc import Container
 
 from pressrun.reports.tables.cells import BadCell, Quote, Row, as_text, is_blank, quoted
-from pressrun.reports.tables.column_types import NUMBER_TYPES
+from pressrun.reports.tables.column_types import DATE_TYPES, NUMBER_TYPES
 from pressrun.reports.tables.grid import Grid
 from pressrun.reports.tables.spec import TableSpec
 
 _SPLIT_NUMBER = re.compile(r"[^\d,]{0,4}\d{1,3},\d{3}(?:\.\d+)?|[^\d,]{0,4}\d+,\d\d")
+_CODE = re.compile(r"[\w/-]*")
 _FRACTION = re.compile(r"[.,]\d+$")
 
 
@@ -46,6 +48,31 @@ def misaligned_rows(grid: Grid, spec: TableSpec) -> list[BadCell]:
     return bad
 
 
+def without_shifted_cells(grid: Grid, spec: TableSpec, misaligned: Container[int]) -> list[Row]:
+    """The rows, with only those cells left in a misaligned one that can still tell whose row it is."""
+    width = len(grid.header.names)
+    sound = [row for row in grid.rows if row.number not in misaligned]
+    kinds = {position: spec.columns[name] for name, position in grid.positions.items()}
+
+    def may_split(position: int) -> bool:
+        if kinds.get(position, "text") != "text":
+            return kinds[position] not in DATE_TYPES
+        texts = {as_text(cell) for row in sound for cell in row.cells[position : position + 1]}
+        return not all(_CODE.fullmatch(text) and any(map(str.isdigit, text)) for text in texts if text)
+
+    in_place = next(filter(may_split, range(width)), width) + 1
+    # How a row may begin: with one of these shapes or, where the first column is free text, with anything.
+    openings = tuple({_shape(row.cells[0]) for row in sound} - {""}) if in_place > 1 and sound else ""
+
+    def trimmed(row: Row) -> Row:
+        # Two rows that lost the line break between them may be two customers'.
+        may_be_two = len(row.cells) >= 2 * width - 1 and _shape(row.cells[width - 1]).endswith(openings)
+        kept = [] if may_be_two else row.cells[:in_place]
+        return Row(row.number, [*kept, *[""] * (width - len(kept))])
+
+    return [trimmed(row) if row.number in misaligned else row for row in grid.rows]
+
+
 def cut_off_warnings(grid: Grid) -> list[str]:
     """A download that broke off leaves a short last row, whose last value may still be readable."""
     if not grid.ends_mid_line or len(grid.rows) < 2:
@@ -61,6 +88,10 @@ def cut_off_warnings(grid: Grid) -> list[str]:
         f"{grid.source} ends in the middle of row {last.number}, so {grid.quote(last.cells[position])} may "
         "be cut short. Export the file again or, if it is whole, end it with a line break."
     ]
+
+
+def _shape(cell: object) -> str:
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", as_text(cell)))
 
 
 def _columns_with_fractions(grid: Grid, spec: TableSpec) -> dict[str, int]:

@@ -37,9 +37,10 @@ class _Sheet:
     header: Header
 
 
-def read_workbook(content: bytes, filename: str, spec: TableSpec, quote: Quote) -> Grid:
+def read_workbook(content: bytes, filename: str, spec: TableSpec, quote: Quote, usual_sheet: str) -> Grid:
+    """A sheet called `usual_sheet` is read where there is one, and `spec` names no other."""
     try:
-        sheet = _choose_sheet(content, filename, spec)
+        sheet = _choose_sheet(content, filename, spec, usual_sheet)
     except _DAMAGE as error:
         raise InvalidInput(
             f"{filename} is damaged or is not an XLSX workbook. Save it again as XLSX or CSV."
@@ -58,7 +59,7 @@ def read_workbook(content: bytes, filename: str, spec: TableSpec, quote: Quote) 
     return Grid(source, header, positions, rows, quote)
 
 
-def _choose_sheet(content: bytes, filename: str, spec: TableSpec) -> _Sheet:
+def _choose_sheet(content: bytes, filename: str, spec: TableSpec, usual_sheet: str) -> _Sheet:
     """The sheet that has the declared columns or, failing that, the one that comes nearest."""
     with ZipFile(io.BytesIO(content)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
@@ -70,7 +71,7 @@ def _choose_sheet(content: bytes, filename: str, spec: TableSpec) -> _Sheet:
         CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook,
     ):
         details = DetailsReader(archive)
-        names = _candidate_names(workbook, filename, spec)
+        names = _candidate_names(workbook, filename, spec, usual_sheet)
         sheets = [_load_sheet(workbook, details.read(name), name, filename, spec) for name in names]
     if (stated := stated_header(spec)) and not any(sheet.header.is_complete(spec) for sheet in sheets):
         sheets = [_under(stated, sheet) for sheet in sheets if sheet.header.names] or sheets
@@ -102,10 +103,15 @@ def _under(header: Header, sheet: _Sheet) -> _Sheet:
     return replace(sheet, header=header)
 
 
-def _candidate_names(workbook: CalamineWorkbook, filename: str, spec: TableSpec) -> list[str]:
+def _candidate_names(
+    workbook: CalamineWorkbook, filename: str, spec: TableSpec, usual_sheet: str
+) -> list[str]:
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if spec.sheet is None:
-        return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+        visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+        return [
+            name for name in visible if usual_sheet and name_key(name) == name_key(usual_sheet)
+        ] or visible
     names = [sheet.name for sheet in sheets]
     if spec.sheet in names:
         return [spec.sheet]
