@@ -23,6 +23,11 @@ _PATH = re.compile(rf"{FOLDER}/([^/]+)\.(?i:po)")
 _CHARSET = re.compile(rb"Content-Type:[^\n]*charset=([\w-]+)", re.IGNORECASE)
 # Babel takes a line's first and last characters for quotes, whatever they are, and skips what has no msgid.
 _LINE = re.compile(r'(msgctxt|msgid|msgid_plural|msgstr(?:\[\d+\])?|)\s*("(?:[^"\\]|\\["\\nrt])*")')
+# The file's name says what its language is. Babel would trip over a rule that was never filled in, or a date
+# that was written by hand.
+_IGNORED_HEADER = re.compile(
+    r'"(?:Language:|Plural-Forms: nplurals=INTEGER|[\w-]+-Date:(?! \d{4}-\d\d-\d\d \d\d:\d\d[+-]\d{4}| YEAR))'
+)
 _MAY_FOLLOW = {
     "msgctxt": ("", "msgstr", "msgstr[]"),
     "msgid": ("", "msgstr", "msgstr[]", "msgctxt"),
@@ -170,7 +175,7 @@ def _decoded(path: str, content: bytes) -> str:
 
 def _checked_lines(path: str, text: str) -> list[str]:
     """The lines as Babel can read them."""
-    lines, last = [], ""
+    lines, last, in_header = [], "", False
     for number, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1):
         if line.startswith(("#|", "#~|")):  # an entry's earlier wording
             line = ""
@@ -184,6 +189,6 @@ def _checked_lines(path: str, text: str) -> list[str]:
             if keyword and last not in _MAY_FOLLOW[keyword]:
                 raise InvalidInput(f"{path}, line {number}: {found[1]} cannot follow {last or 'nothing'}")
             last, line = keyword or last, f"{found[1]} {found[2]}".lstrip()
-        # A header that was never filled in says nothing of plurals, so the locale's own rule applies.
-        lines.append("" if "nplurals=INTEGER" in line else line)
+        in_header = in_header if last == "msgstr" else line == 'msgid ""'
+        lines.append("" if in_header and _IGNORED_HEADER.match(line) else line)
     return lines
