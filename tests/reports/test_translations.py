@@ -100,7 +100,8 @@ def test_per_cent_signs_contexts_and_messages_that_are_filled_in_later():
     ("charset", "saved"), [("UTF-8", "utf-8-sig"), ("ISO-8859-1", "latin-1"), ("ISO-8859-1", "utf-8")]
 )
 def test_a_catalogue_as_editors_save_it(charset, saved):
-    header = f'# Übersetzt\n#, fuzzy\nmsgid ""\nmsgstr ""\n"Language: de-DE\\n"\n"Content-Type: text/plain; charset={charset}\\n"\n'
+    header = '# Übersetzt\n#, fuzzy\nmsgid ""\nmsgstr ""\n"Language: de-DE\\n"\n'
+    header += f'"Content-Type: text/plain; charset={charset}\\n"\n'
     header += '"PO-Revision-Date: 2026-09-30\\n"\n"Plural-Forms: nplurals=INTEGER; plural=EXPRESSION;\\n"\n\n'
     po = header + '#| msgid "Fees"\nmsgid\t"Fee"\nmsgstr ""\n"Ge"\n"bühr"\n\n#~ msgid "A"\n#~ msgstr "B"\n'
 
@@ -168,7 +169,7 @@ def test_updating_a_catalogue_adds_what_is_new_and_keeps_the_translators_work(fo
     keys = 'charts.a = { spec = "part", data = "[_(\'Row\')]", alt = "{{ _(\'Chart\') }}" }'
     write_report(folder, "title = '{{ _(\"Title\") }}'\n" + SECTION + keys, files)
 
-    updated = updated_catalogue(folder, "de-AT", Settings().limits)
+    updated = updated_catalogue(folder, "de-AT")
 
     text = updated.content.decode()
     assert (updated.path, updated.messages, updated.untranslated) == ("translations/de_AT.po", 7, 5)
@@ -180,13 +181,13 @@ def test_updating_a_catalogue_adds_what_is_new_and_keeps_the_translators_work(fo
     assert "Gone" not in text
     assert render('{{ _("Card") }} {{ _("Fee") }}', updated.content, "de-AT") == "Karte Gebühr"
     (folder / updated.path).write_bytes(updated.content)
-    assert updated_catalogue(folder, "de_AT", Settings().limits) == updated
+    assert updated_catalogue(folder, "de_AT") == updated
 
 
 def test_a_new_catalogue_states_its_plurals(folder):
     one_section(folder, PAYMENTS)
 
-    updated = updated_catalogue(folder, "pl", Settings().limits)
+    updated = updated_catalogue(folder, "pl")
 
     assert updated.path == "translations/pl.po"
     assert b"Plural-Forms: nplurals=3;" in updated.content

@@ -22,7 +22,7 @@ def translate(
     folder = find_report(wanted, settings.reports)
     if isinstance(wanted, str) and folder.parent == SAMPLES:
         raise InvalidInput(f"{report} is a sample that comes with Pressrun: copy {folder} and translate that")
-    catalogue = updated_catalogue(folder, locale, settings.limits)
+    catalogue = updated_catalogue(folder, locale, settings.extensions)
     target = (folder / catalogue.path).resolve()
     # By way of another file, so that a full disk cannot cost a translator's work.
     written = target.with_name(f".{target.name}.new")

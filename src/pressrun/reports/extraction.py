@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,6 @@ from jinja2 import TemplateSyntaxError, nodes
 from jinja2.meta import find_referenced_templates
 
 from pressrun.errors import InvalidInput
-from pressrun.limits import Limits
 from pressrun.reports.catalogues import FOLDER, Catalogue, MessageKey, catalogue_path, key_of, message_key
 from pressrun.reports.definition import FILE
 from pressrun.reports.filters import parse_locale
@@ -38,7 +37,7 @@ class UpdatedCatalogue(NamedTuple):
     untranslated: int
 
 
-def updated_catalogue(folder: Path, locale: str, limits: Limits) -> UpdatedCatalogue:
+def updated_catalogue(folder: Path, locale: str, extensions: Sequence[str] = ()) -> UpdatedCatalogue:
     """If only the report's base has one, it starts from that, since the report's own will hide it."""
     try:
         parsed = parse_locale(locale)
@@ -56,7 +55,7 @@ def updated_catalogue(folder: Path, locale: str, limits: Limits) -> UpdatedCatal
         catalog.delete(entry.id, entry.context)
 
     retired = {key_of(entry): entry for entry in catalog.obsolete.values()}
-    for key, found in _messages(snapshot, limits).items():
+    for key, found in _messages(snapshot, extensions).items():
         entry = entries.pop(key, None) or retired.pop(key, None)
         catalog[found.id] = _merged(found, entry, catalog) if entry else found
     wanted = list(catalog)[1:]
@@ -87,9 +86,9 @@ def _merged(found: Message, entry: Message, catalog: Catalog) -> Message:
     return entry
 
 
-def _messages(snapshot: Snapshot, limits: Limits) -> dict[MessageKey, Message]:
+def _messages(snapshot: Snapshot, extensions: Sequence[str]) -> dict[MessageKey, Message]:
     messages: dict[MessageKey, Message] = {}
-    for path, tree in _syntax_trees(snapshot, limits):
+    for path, tree in _syntax_trees(snapshot, extensions):
         for call in tree.find_all(nodes.Call):
             if not (isinstance(call.node, nodes.Name) and call.node.name in _FUNCTIONS):
                 continue
@@ -109,9 +108,9 @@ def _messages(snapshot: Snapshot, limits: Limits) -> dict[MessageKey, Message]:
     return messages
 
 
-def _syntax_trees(snapshot: Snapshot, limits: Limits) -> Iterator[tuple[str, nodes.Template]]:
+def _syntax_trees(snapshot: Snapshot, extensions: Sequence[str]) -> Iterator[tuple[str, nodes.Template]]:
     definition = snapshot.definition
-    sandbox = Sandbox(snapshot.text, "en", html=True, extensions=limits.extensions)
+    sandbox = Sandbox(snapshot.text, "en", html=True, extensions=extensions)
     for source in _sources_in(msgspec.to_builtins(definition, enc_hook=str)):
         # Most keys are no templates, and an export names the faults of those that are.
         with suppress(TemplateSyntaxError):
