@@ -50,5 +50,6 @@ def _base_of(folder: Path) -> Path | None:
         base = tomllib.loads((folder / FILE).read_text("utf-8-sig")).get("base")
     except (OSError, ValueError):
         return None
-    is_sibling = isinstance(base, str) and base.isprintable() and base[:1] not in "." and "/" not in base
-    return folder.parent / base if is_sibling else None
+    if isinstance(base, str) and base.isprintable() and base[:1] not in "." and "/" not in base:
+        return folder.parent / base
+    return None

@@ -33,7 +33,7 @@ def isolated_settings(folder: Path) -> Settings:
         allow_unauthenticated=False,
     )
     # The signers go here, since pydantic would merge an empty dict with the environment's.
-    return _UnsealedSettings.model_construct(**dict(settings) | {"signers": {}})
+    return _UnsealedSettings.model_construct(**dict(settings)).model_copy(update={"signers": {}})
 
 
 def forget_configured_temporal() -> None:
