@@ -36,7 +36,7 @@ def examine(pdf: bytes, standards: Sequence[str] = ()) -> Examined:
             missing = find_missing_characters(drawings)
             if missing and standards:
                 raise _lacking_characters(missing, text_before_missing(drawings), standards[0])
-            payload = read_printed(opened, pages, contents, drawings, is_tagged=ACCESSIBLE in standards)
+            payload = read_printed(pdf, opened, pages, contents, drawings, is_tagged=ACCESSIBLE in standards)
             return _examined(payload, standards, missing)
     except pikepdf.PdfError as error:
         raise Crashed(f"the engine returned a damaged PDF ({_cause(error)})") from error

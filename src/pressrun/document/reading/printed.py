@@ -25,6 +25,7 @@ _COMPRESSION = 5
 
 
 def read_printed(
+    data: bytes,
     pdf: pikepdf.Pdf,
     sources: list[Object],
     contents: list[bytes],
@@ -43,7 +44,7 @@ def read_printed(
         page.backdrop = backdrop
         for annotation in source.get("/Annots", []):
             if link := _read_link(annotation):
-                links[annotation.objgen] = OwnedLink(index, len(page.links))
+                links[annotation.objgen[0]] = OwnedLink(index, len(page.links))
                 page.links.append(link)
         pages.append(page)
     places = by_id(Destinations(pdf, sources).named_places())
@@ -51,7 +52,9 @@ def read_printed(
     objects = collector.objects()
     subsets = {each.slot: each for each in objects if not isinstance(each, PlainObject)}
     changed = _join_letters(drawings, subsets, collector, is_tagged)
-    structure = tag_printed(pdf, sources, links, changed, collector.slot, subsets) if is_tagged else None
+    structure = (
+        tag_printed(data, pdf, sources, links, changed, collector.slot, subsets) if is_tagged else None
+    )
     for each in objects:
         if each.slot in changed and isinstance(each, PlainObject):
             content, is_compressed = changed[each.slot], b"/FlateDecode" in each.body.syntax

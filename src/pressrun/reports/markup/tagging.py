@@ -90,7 +90,8 @@ def _fault(picture: LexborNode, place_of: Callable[[Iterable[Clue]], str]) -> st
     name = next((name for name in ("src", "id", "class", "viewBox") if _value(picture, name)), None)
     value = _value(picture, name) if name else ""
     element = f'<{picture.tag} {name}="{value[:80]}">' if name else f"<{picture.tag}>"
-    place = place_of(clues_to_reference(value, f'{name}="') if name else [Clue(f"<{picture.tag}")])
+    opening = Clue((picture.html or "").partition(">")[0] + ">")
+    place = place_of([opening, *(clues_to_reference(value, f'{name}="') if name else ())])
     remedy = (
         'an `alt`, or alt="" if it only decorates'
         if picture.tag == "img"

@@ -12,7 +12,6 @@ from pressrun.document.payload import SlottedSyntax, Structure
 from pressrun.document.reading.collector import Collector
 from pressrun.document.reading.conformance import Nonconforming
 from pressrun.document.reading.structure.elements import HEADING, Element, Kid, OwnedObject, as_structure
-from pressrun.document.reading.structure.source import MarkReference, ObjectReference, kids_of
 from pressrun.document.reading.walk import dictionaries, remove, subdictionary
 
 _STANDARD_ROLES = {
@@ -78,14 +77,19 @@ class BoundTree:
 
     def _kids(self, source: Object, page: Object | None, depth: int) -> Iterator[Kid]:
         page = source.get("/Pg", page)
-        for kid in kids_of(dict(source.items()), page):
-            if isinstance(kid, MarkReference):
-                yield from self._mark(kid)
-            elif isinstance(kid, ObjectReference):
-                yield from self._object(kid)
-            elif not kid.is_indirect or kid.objgen not in self._seen:
+        kids = source.get("/K")
+        for kid in kids if isinstance(kids, Array) else [kids]:
+            if isinstance(kid, int):
+                yield from self._mark(page, None, kid)
+            elif not isinstance(kid, Dictionary) or (kid.is_indirect and kid.objgen in self._seen):
+                continue
+            elif "/S" in kid:
                 self._seen.add(kid.objgen)
                 yield self._element(kid, page, depth)
+            elif isinstance(identifier := kid.get("/MCID"), int):
+                yield from self._mark(kid.get("/Pg", page), kid.get("/Stm"), identifier)
+            elif isinstance(target := kid.get("/Obj"), Object):
+                yield from self._object(kid.get("/Pg", page), target)
 
     def _element(self, source: Object, page: Object | None, depth: int) -> Element:
         role = self._role(source.S)
@@ -124,20 +128,14 @@ class BoundTree:
             remove(each, "/Headers")
         return self._collector.slotted(Array(attributes).unparse()[1:-1]) if attributes else None
 
-    def _mark(self, mark: MarkReference) -> Iterator[Kid]:
-        page = self._page_of(mark.page)
-        if page is not None and 0 <= mark.identifier < _MOST_MARKS:
-            holder = self._collector.slot(mark.form) if isinstance(mark.form, Stream) else page
-            yield _Mark((page, holder, mark.identifier))
+    def _mark(self, on: object, form: object, identifier: int) -> Iterator[Kid]:
+        page = self._page_of(on)
+        if page is not None and 0 <= identifier < _MOST_MARKS:
+            yield _Mark((page, self._collector.slot(form) if isinstance(form, Stream) else page, identifier))
 
-    def _object(self, reference: ObjectReference) -> Iterator[Kid]:
+    def _object(self, on: object, target: Object) -> Iterator[Kid]:
         """An annotation that was stripped is on no page."""
-        target = reference.target
-        page = (
-            self._page_of(reference.page)
-            if isinstance(target, Stream)
-            else self._annotations.get(target.objgen)
-        )
+        page = self._page_of(on) if isinstance(target, Stream) else self._annotations.get(target.objgen)
         if page is not None:
             yield OwnedObject(page, self._collector.slot(target))
 

@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from itertools import groupby
 
-from pikepdf import Object
-
 from pressrun.document import syntax
 from pressrun.document.payload import SlottedSyntax
+from pressrun.document.reading.structure.chromium_source import Mark, PrintedTag
 from pressrun.document.reading.structure.elements import (
     HEADING,
     Element,
@@ -15,11 +14,8 @@ from pressrun.document.reading.structure.elements import (
     OwnedLink,
 )
 from pressrun.document.reading.structure.marked_content import Drawing, Piece
-from pressrun.document.reading.structure.source import Entries, MarkReference, ObjectReference, kids_of
 from pressrun.document.reading.structure.tables import Cell, evened
 from pressrun.errors import ReportError
-
-ObjectId = tuple[int, int]
 
 _INLINE = {"Span", "Link", "Code", "Quote"}
 _DISSOLVED_INLINE = {"Em", "Strong", "Span", "Ruby", "RB", "RT", "RP", "Form"}
@@ -36,12 +32,16 @@ _MOST_COLUMNS = 1000
 class ChromiumTree:
     """Reads one printed PDF's tags, and claims the pieces of its pages that they hold."""
 
-    def __init__(self, drawings: Mapping[ObjectId, Drawing], links: Mapping[ObjectId, OwnedLink]) -> None:
+    def __init__(
+        self, tags: Mapping[int, PrintedTag], drawings: Mapping[int, Drawing], links: Mapping[int, OwnedLink]
+    ) -> None:
+        """Each is by object number."""
+        self._tags = tags
         self._drawings = drawings
         self._links = links
 
-    def read(self, document: Object, language: str | None) -> list[Element]:
-        elements = _as_blocks(self._convert(document, "", False, language, is_root=True))
+    def read(self, document: int, language: str | None) -> list[Element]:
+        elements = _as_blocks(self._convert(document, "", False, language))
         pending = list(elements)
         while pending:
             element = pending.pop()
@@ -52,16 +52,17 @@ class ChromiumTree:
                     kid.role = element.role
         return elements
 
-    def _convert(
-        self, source: Object, parent: str, is_in_line: bool, language: str | None, is_root: bool = False
-    ) -> list[Kid]:
+    def _convert(self, number: int, parent: str, is_in_line: bool, language: str | None) -> list[Kid]:
         """What stands for the element in its parent. `is_in_line` is true inside a paragraph or its like."""
-        entries: Entries = dict(source.items())
-        role = str(entries["/S"])[1:]
-        own_language = syntax.language_tag(str(entries["/Lang"])) if "/Lang" in entries else None
-        said = syntax.language_entry(own_language) if own_language != language else b""
-        if role in ("Figure", "Formula") and str(entries.get("/Alt", "")).strip():
-            return self._figure(entries, said)
+        tag = self._tags[number]
+        role, said = tag.role, b""
+        if tag.language and (own_language := syntax.language_tag(tag.language)) not in (None, language):
+            language, said = own_language, syntax.language_entry(own_language)
+        elif role == "NonStruct" and len(tag.kids) == 1 and isinstance(mark := tag.kids[0], Mark):
+            # Half of all elements are a plain run of text.
+            return [piece for piece in self._pieces(mark) if piece.has_text]
+        if role in ("Figure", "Formula") and tag.alternative.strip():
+            return self._figure(tag, said)
         if role in _PARENTS and parent != _PARENTS[role]:
             role = "Span" if role == "Lbl" else "NonStruct"
         is_line = role in _HOLDING_LINES or bool(role[0] == "H" and HEADING.fullmatch(role))
@@ -72,26 +73,26 @@ class ChromiumTree:
         kids: list[Kid] = []
         pieces: list[Piece] = []
         has_elements = False
-        for kid in kids_of(entries, entries.get("/Pg")):
-            if isinstance(kid, MarkReference):
+        for kid in tag.kids:
+            if isinstance(kid, int):
+                has_elements = True
+                kids += self._convert(kid, context, holds_line, language)
+            elif isinstance(kid, Mark):
                 marked = self._pieces(kid)
                 pieces += marked
                 kids += marked if role == "Lbl" else [each for each in marked if each.has_text]
-            elif isinstance(kid, ObjectReference):
-                kids += self._link(kid)
-            else:
-                has_elements = True
-                kids += self._convert(kid, context, holds_line, own_language or language)
+            elif link := self._links.get(kid.number):
+                kids.append(link)
         if len(pieces) > 1:
             kids = _without_repeats(kids)
         if role == "Figure" and pieces and not has_elements:
             raise _undescribed(pieces[0])
 
-        if role == "Form" and pieces and (tick := _tick(entries)):
+        if role == "Form" and pieces and (tick := _tick(tag.attributes)):
             return [Element("Span", list(pieces), SlottedSyntax(b"/ActualText" + syntax.text(tick)))]
         if is_kept:
-            return _kept(role, kids, entries, said)
-        if is_root or parent in _STRICT:
+            return _kept(role, kids, tag.attributes, said)
+        if parent in _STRICT:
             return kids
         is_inline = holds_line or not has_elements
         if not is_inline:
@@ -105,28 +106,22 @@ class ChromiumTree:
             return [Element("Span" if is_inline else "Div", kids, SlottedSyntax(said))]
         return kids
 
-    def _figure(self, entries: Entries, said: bytes) -> list[Kid]:
+    def _figure(self, tag: PrintedTag, said: bytes) -> list[Kid]:
         """One element, whatever Chromium made of the shapes and labels inside it."""
-        pieces: list[Piece] = []
-        pending: list[Entries] = [entries]
+        pieces: list[Kid] = []
+        pending = tag.kids[::-1]
         while pending:
-            element = pending.pop()
-            for kid in kids_of(element, element.get("/Pg")):
-                if isinstance(kid, MarkReference):
-                    pieces += self._pieces(kid)
-                elif not isinstance(kid, ObjectReference):
-                    pending.append(dict(kid.items()))
-        described = SlottedSyntax(b"/Alt" + syntax.text(str(entries["/Alt"])) + said)
-        return [Element("Figure", _without_repeats(list(pieces)), described)] if pieces else []
+            kid = pending.pop()
+            if isinstance(kid, int):
+                pending += self._tags[kid].kids[::-1]
+            elif isinstance(kid, Mark):
+                pieces += self._pieces(kid)
+        described = SlottedSyntax(b"/Alt" + syntax.text(tag.alternative) + said)
+        return [Element("Figure", _without_repeats(pieces), described)] if pieces else []
 
-    def _pieces(self, mark: MarkReference) -> list[Piece]:
-        holder = mark.page if mark.form is None else mark.form
-        drawing = None if holder is None else self._drawings.get(holder.objgen)
+    def _pieces(self, mark: Mark) -> list[Piece]:
+        drawing = self._drawings.get(mark.holder)
         return drawing.marked.get(mark.identifier, []) if drawing else []
-
-    def _link(self, reference: ObjectReference) -> list[Kid]:
-        link = self._links.get(reference.target.objgen)
-        return [link] if link else []
 
 
 def _undescribed(piece: Piece) -> ReportError:
@@ -136,9 +131,8 @@ def _undescribed(piece: Piece) -> ReportError:
     )
 
 
-def _tick(control: Entries) -> str:
+def _tick(attributes: bytes) -> str:
     """A printed checkbox or radio button is only a picture of one, so it is read as a character."""
-    attributes = control["/A"].unparse(resolved=True) if "/A" in control else b""
     if b"/Role /cb" not in attributes and b"/Role /rb" not in attributes:
         return ""
     return "☑" if b"/on" in attributes else "☐"
@@ -157,13 +151,13 @@ def _without_repeats(kids: list[Kid]) -> list[Kid]:
     return [kid for kid in kids if not isinstance(kid, Piece) or kid.drawing.page == min(pages)]
 
 
-def _kept(role: str, kids: list[Kid], source: Entries, said: bytes) -> list[Kid]:
+def _kept(role: str, kids: list[Kid], attributes: bytes, said: bytes) -> list[Kid]:
     entries = SlottedSyntax(said)
     if role != "Link":
         # The merge gives these a tag of their own.
         kids = [kid for kid in kids if not isinstance(kid, OwnedLink)]
     if role in ("TD", "TH"):
-        return [_cell(role, _as_mixed(kids), source, entries)]
+        return [_cell(role, _as_mixed(kids), attributes, entries)]
     if role == "TR":
         cells = _gathered(kids, ("TD", "TH"), lambda strays: Cell("TD", strays))
         return [Element(role, list(cells), entries)]
@@ -178,13 +172,13 @@ def _kept(role: str, kids: list[Kid], source: Entries, said: bytes) -> list[Kid]
         element.kids = _item(kids).kids
     elif role in _HOLDING_BLOCKS:
         element.kids = _as_mixed(kids) if role == "Caption" else list(_as_blocks(kids))
-    if role == "L" and "/A" in source:
-        element.attributes = SlottedSyntax(source["/A"].unparse(resolved=True).strip(b"[]"))
+    if role == "L" and attributes:
+        element.attributes = SlottedSyntax(attributes[1:-1].replace(b"\n", b""))
     return [element]
 
 
-def _cell(role: str, kids: list[Kid], source: Entries, entries: SlottedSyntax) -> Cell:
-    stated = dict(_CELL_ATTRIBUTE.findall(source["/A"].unparse(resolved=True))) if "/A" in source else {}
+def _cell(role: str, kids: list[Kid], attributes: bytes, entries: SlottedSyntax) -> Cell:
+    stated = dict(_CELL_ATTRIBUTE.findall(attributes))
     return Cell(
         role,
         kids,

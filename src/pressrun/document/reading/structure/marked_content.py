@@ -37,14 +37,14 @@ class Piece:
     # That of the element that claimed it.
     role: str = ""
     identifier: int = 0
+    has_text: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.has_text = b" Tj\n" in self.operators or b" TJ\n" in self.operators
 
     @property
     def address(self) -> tuple[int, int, int]:
         return self.drawing.page, self.drawing.slot, self.identifier
-
-    @property
-    def has_text(self) -> bool:
-        return b" Tj\n" in self.operators or b" TJ\n" in self.operators
 
     @property
     def glyphs(self) -> bytes:

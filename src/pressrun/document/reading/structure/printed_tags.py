@@ -8,16 +8,19 @@ from pikepdf import Dictionary, Object, Stream
 
 from pressrun.document import syntax
 from pressrun.document.payload import Structure, Subset
-from pressrun.document.reading.structure.chromium_tree import ChromiumTree, ObjectId
+from pressrun.document.reading.structure.chromium_source import read_tags
+from pressrun.document.reading.structure.chromium_tree import ChromiumTree
 from pressrun.document.reading.structure.elements import OwnedLink, as_structure
 from pressrun.document.reading.structure.generated_text import adopt_generated_text
 from pressrun.document.reading.structure.marked_content import Drawing
+from pressrun.errors import ReportError
 
 
 def tag_printed(
+    data: bytes,
     pdf: pikepdf.Pdf,
     pages: list[Object],
-    links: Mapping[ObjectId, OwnedLink],
+    links: Mapping[int, OwnedLink],
     contents: dict[int, bytes],
     slot_of: Callable[[Object], int],
     subsets: Mapping[int, Subset],
@@ -37,7 +40,7 @@ def tag_printed(
         return drawing
 
     drawings = {
-        drawing.owner.objgen: drawing
+        drawing.owner.objgen[0]: drawing
         for index, page in enumerate(pages)
         if isinstance(page.get("/Contents"), Stream)
         for drawing in read(index, page, page.Contents).with_groups()
@@ -47,6 +50,12 @@ def tag_printed(
     language, elements = None, []
     if isinstance(document, Dictionary):
         language = syntax.language_tag(str(document.get("/Lang", "")))
-        elements = ChromiumTree(drawings, links).read(document, language)
+        try:
+            elements = ChromiumTree(read_tags(data), drawings, links).read(document.objgen[0], language)
+        except KeyError:
+            raise ReportError(
+                "this version of Chromium writes tags in a way that Pressrun cannot read: use the one that "
+                "Pressrun installs"
+            ) from None
     contents.update((streams[drawing], drawing.marked_anew()) for drawing in drawings.values())
     return as_structure(elements, language)
