@@ -6,17 +6,14 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import chain
 from typing import Any
-
-import tzdata
 
 from pressrun.errors import InvalidInput, ReportError
 from pressrun.reports.chart_fields import data_sources, missing_fields, views
 from pressrun.reports.chart_times import WallClock
 from pressrun.reports.charts import draw_chart
 from pressrun.reports.data import decode_json, parse_json
-from pressrun.reports.dates import parse_timezone
+from pressrun.reports.dates import parse_timezone, rules_version
 from pressrun.reports.snapshot import decode_text
 
 _MARKS = (
@@ -43,9 +40,14 @@ class ChartExtras:
     currency: str = ""
 
     def key_parts(self) -> list[str | bytes]:
-        zone = self.timezone and f"{self.timezone} {tzdata.IANA_VERSION}"
+        zone = self.timezone and f"{self.timezone} {rules_version()}"
         named = [*self.datasets.items(), *self.files.items()]
-        return [zone, self.currency, str(len(self.datasets)), *chain.from_iterable(named)]
+        return [
+            zone,
+            self.currency,
+            str(len(self.datasets)),
+            *(part for name, content in named for part in (name.encode(), content)),
+        ]
 
 
 _NO_EXTRAS = ChartExtras()

@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from importlib.metadata import version
 from importlib.resources import files
 from typing import Literal
 from zoneinfo import ZoneInfo
@@ -39,6 +40,11 @@ def parse_timezone(name: str) -> ZoneInfo:
         raise ValueError(f"unknown time zone {shown(name)}; use an IANA name such as {example}")
     with (files("tzdata") / "zoneinfo" / spelled).open("rb") as rules:
         return ZoneInfo.from_file(rules, key=spelled)
+
+
+@cache
+def rules_version() -> str:
+    return version("tzdata")
 
 
 @cache

@@ -56,8 +56,8 @@ def updated_catalogue(folder: Path, locale: str, extensions: Sequence[str] = ())
 
     retired = {key_of(entry): entry for entry in catalog.obsolete.values()}
     for key, found in _messages(snapshot, extensions).items():
-        entry = entries.pop(key, None) or retired.pop(key, None)
-        catalog[found.id] = _merged(found, entry, catalog) if entry else found
+        known = entries if key in entries else retired
+        catalog[found.id] = _merged(found, known.pop(key), catalog) if key in known else found
     wanted = list(catalog)[1:]
     for key, entry in entries.items():
         # A message that no template spells out may still come from the data, so it stays in force.
@@ -116,17 +116,19 @@ def _syntax_trees(snapshot: Snapshot, extensions: Sequence[str]) -> Iterator[tup
         with suppress(TemplateSyntaxError):
             yield FILE, sandbox.parse(source)
 
-    rules = (*definition.sections, *definition.attachments)
-    named = [normal_path(path) for path in (*(rule.template for rule in rules), definition.overlay) if path]
+    stated = [rule.template for rule in definition.sections] + [
+        rule.template for rule in definition.attachments
+    ]
+    named = [normal_path(path) for path in (*stated, definition.overlay) if path]
     others = (path for path in snapshot.files if path.lower().endswith(_TEMPLATE_SUFFIXES))
     paths = [*named, *(path for path in others if _MAY_TRANSLATE.search(snapshot.files[path]))]
     read = set()
     for path in paths:
-        if path in read or (source := snapshot.text(path)) is None:
+        if path in read or (text := snapshot.text(path)) is None:
             continue
         read.add(path)
         try:
-            tree = sandbox.parse(source, path)
+            tree = sandbox.parse(text, path)
         except TemplateSyntaxError as error:
             raise InvalidInput(f"{path}, line {error.lineno}: {error.message}") from None
         paths += (normal_path(name) for name in find_referenced_templates(tree) if name)
