@@ -2,19 +2,21 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 from typing import Any, get_args
 
+from pressrun.concurrency import write_in_thread
 from pressrun.errors import InvalidInput, NotFound
 from pressrun.exports.job import File, Job
 from pressrun.exports.options import check_count, check_options, check_text
 from pressrun.exports.services import Services
-from pressrun.exports.submission import Data, Files, read_submission
+from pressrun.exports.submission import Data, Files, Stream, read_submission, spool_items
 from pressrun.models import (
     Done,
     Event,
     Failed,
+    Item,
     Merging,
     Preparing,
     Queued,
@@ -25,11 +27,12 @@ from pressrun.models import (
     StatusPage,
 )
 from pressrun.options import Options
-from pressrun.pipeline.plan import Submission
+from pressrun.pipeline.plan import ItemsFile, Submission
 from pressrun.reports.catalog import SAMPLES, describe_reports, find_report
 from pressrun.reports.data import DataFile
 from pressrun.samples.combined import combined_data
 from pressrun.settings import Settings, load_settings
+from pressrun.store.staging import Staging
 
 __all__ = [
     "DataFile",
@@ -37,6 +40,8 @@ __all__ = [
     "Event",
     "Failed",
     "File",
+    "Item",
+    "ItemsFile",
     "Job",
     "Merging",
     "Options",
@@ -79,20 +84,26 @@ class Press:
     async def start(
         self,
         report: str | Path,
-        data: Data,
+        data: Data | None = None,
         *,
+        items: Stream | None = None,
         files: Files | None = None,
         idempotency_key: str | None = None,
         **options: Any,
     ) -> Job:
         """Check the request, store it and return.
 
-        `report` is a name or a folder's Path, and `options` are the fields of `Options`.
+        `report` is a name or a folder's Path, `items` is the repeated list as a file of JSON Lines or an
+        iterable, and `options` are the fields of `Options`.
         """
         chosen = Options(**options)
         check_options(chosen, self.settings)
-        submission = await self._submission(report, data, files, chosen)
-        return await self._accept(submission, idempotency_key, by_name=isinstance(report, str))
+        with closing(Staging()) as staging:
+            stream = None
+            if items is not None:
+                stream = await write_in_thread(spool_items, items, staging, self.settings.max_stream_size)
+            submission = await self._submission(report, data, files, chosen, stream)
+            return await self._accept(submission, idempotency_key, by_name=isinstance(report, str))
 
     async def start_combined(self, accounts: int | None = None, concurrency: int | None = None) -> Job:
         """The sample combined report, always printed afresh. By default 12 accounts, 4 at a time."""
@@ -135,12 +146,12 @@ class Press:
             raise InvalidInput(f"state must be one of {', '.join(get_args(State))}")
         return await self.services.tracker.page(state, limit, cursor)
 
-    async def prepare(self, report: str | Path, data: Data, *, files: Files | None = None) -> int:
+    async def prepare(self, report: str | Path, data: Data | None, *, files: Files | None = None) -> int:
         """Start drawing the charts ahead of any export. Returns how many there are."""
         return await self.services.intake.prepare(await self._submission(report, data, files, Options()))
 
     async def preview(
-        self, report: str | Path, data: Data, section: int = 1, *, files: Files | None = None
+        self, report: str | Path, data: Data | None, section: int = 1, *, files: Files | None = None
     ) -> str:
         """Self-contained HTML of the export's section with that number, from 1."""
         return await self.services.intake.preview(
@@ -153,12 +164,17 @@ class Press:
             await job.cancel_if_tied()
 
     async def _submission(
-        self, report: str | Path, data: Data, files: Files | None, options: Options
+        self,
+        report: str | Path,
+        data: Data | None,
+        files: Files | None,
+        options: Options,
+        items: ItemsFile | None = None,
     ) -> Submission:
         def read() -> Submission:
             folder = find_report(report, self.settings.reports)
             name = report if isinstance(report, str) else folder.name
-            return read_submission(name, folder, data, files, options, self.settings.max_body)
+            return read_submission(name, folder, data, files, options, self.settings, items)
 
         return await asyncio.to_thread(read)
 

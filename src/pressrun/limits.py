@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+# How many items of a mass run are planned, and later loaded, at once.
+SHARD_ITEMS = 1000
+
 
 @dataclass(frozen=True)
 class Signing:
@@ -20,6 +23,7 @@ class StreamLimits:
     items: int = 5_000_000
     item_bytes: int = 32 * 2**20
     stream_bytes: int = 64 * 2**30
+    shard_items: int = SHARD_ITEMS
 
 
 @dataclass(frozen=True)
@@ -34,3 +38,4 @@ class Limits:
     # False in a preview, which is neither signed nor locked.
     seal: bool = True
     streams: StreamLimits = StreamLimits()
+    extensions: tuple[str, ...] = ()

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 State = Literal["queued", "preparing", "rendering", "merging", "done", "failed", "cancelled"]
+ItemState = Literal["pending", "done", "failed"]
 Stage = Literal["preparing", "rendering", "merging", "publishing"]
 
 _LEFT_OUT: Any = Field(default=None, exclude_if=lambda value: value is None)
@@ -33,6 +34,7 @@ class Status(CamelModel):
     created_at: datetime
     events_url: str
     warnings: list[str]
+    failed_items: int = 0
     temporal_url: str | None = _LEFT_OUT
 
     elapsed_millis: int | None = _LEFT_OUT
@@ -60,6 +62,30 @@ class StatusPage(CamelModel):
     """One page of the list of exports."""
 
     items: list[Status]
+    next_cursor: str | None
+
+
+class Item(CamelModel):
+    """One element of an export's repeated list. In JSON, the fields that do not apply are left out."""
+
+    index: int
+    key: str | None
+    title: str
+    state: ItemState
+    warnings: list[str]
+    reason: str | None = _LEFT_OUT
+
+    filename: str | None = _LEFT_OUT
+    pages: int | None = _LEFT_OUT
+    bytes: int | None = _LEFT_OUT
+    sha256: str | None = _LEFT_OUT
+    download_url: str | None = _LEFT_OUT
+
+
+class ItemPage(CamelModel):
+    """One page of an export's items."""
+
+    items: list[Item]
     next_cursor: str | None
 
 
@@ -96,13 +122,14 @@ class Preparing(_Event, frozen=True):
     total: int
 
 
-class Rendering(_Event, frozen=True):
-    """One more section has been printed."""
+class Rendering(_Event, frozen=True, omit_defaults=True):
+    """One more section has been printed, or its item has failed."""
 
     name = "rendering"
     completed: int
     total: int
     section: str
+    failed: bool = False
 
 
 class Merging(_Event, frozen=True):
@@ -119,6 +146,7 @@ class Done(_Event, frozen=True):
     download_url: str
     bytes: int
     elapsed_millis: int
+    failed_items: int = 0
 
 
 class Failed(_Event, frozen=True):

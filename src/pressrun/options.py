@@ -1,7 +1,9 @@
 """The options of an export. JSON, forms, Python and the command line all take them from this one class."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args, get_origin
+
+Members = dict[str, Any]
 
 
 def _option(default: Any, meaning: str) -> Any:
@@ -18,6 +20,9 @@ class Options:
     reuse: bool = _option(True, "Share charts and printed sections with other exports.")
     reference: str | None = _option(None, "Your own name for the export.")
     split: bool = _option(False, "A ZIP with one PDF for each item.")
+    max_failed_items: int = _option(0, "How many items may fail by their own fault.")
+    source: Members | None = _option(None, "Read `data` or `items` from NAME/path in PRESSRUN_SOURCES.")  # noqa: RUF009
+    deliver: str | None = _option(None, "Write each PDF to this one of PRESSRUN_DESTINATIONS.")
 
 
 class Option(NamedTuple):
@@ -27,6 +32,10 @@ class Option(NamedTuple):
     kind: Any
     default: Any
     meaning: str
+
+    @property
+    def is_object(self) -> bool:
+        return any(get_origin(kind) is dict for kind in get_args(self.kind))
 
 
 OPTIONS = [Option(each.name, each.type, each.default, each.metadata["meaning"]) for each in fields(Options)]

@@ -18,12 +18,22 @@ class Progress:
     ended: bool = False
     # Why the attempt failed, while the store is refusing its record.
     unrecorded_reason: str | None = None
+    failed_items: int = 0
+    # In a combined export, the items that failed in those runs.
+    failed: list[int] = field(default_factory=list)
+    # A mass run has no `runs`, but the number of its finished sections, and of those with no gap before them.
+    sections: int = 0
+    in_order: int = 0
+
+    def note_run(self, start: int, failed: list[int]) -> None:
+        self.runs.append(start)
+        if failed:
+            self.failed = sorted({*self.failed, *failed})
 
     def sections_done(self, body: int, contents: int) -> int:
         """Of `body` ordinary sections and `contents` contents sections."""
-        return (
-            sum(min(self.run_length, body - start) for start in self.runs) + contents * self.contents_printed
-        )
+        in_runs = sum(min(self.run_length, body - start) for start in self.runs)
+        return in_runs + self.sections + contents * self.contents_printed
 
 
 @dataclass
@@ -41,6 +51,20 @@ class Tally:
         self.reused += other.reused
 
 
+@dataclass
+class Worked(Tally):
+    """What became of a batch's charts or sections."""
+
+    # How many were dealt with, those of failed items too.
+    handled: int = 0
+    # The items that failed in it.
+    failed: list[int] = field(default_factory=list)
+
+    def add(self, other: Tally) -> None:
+        super().add(other)
+        self.handled += other.handled if isinstance(other, Worked) else 0
+
+
 @dataclass(frozen=True)
 class Result:
     """A finished file in the store. `store.results` writes and reads it."""
@@ -51,3 +75,5 @@ class Result:
     # The first release stored neither. `blocks` has a checksum for each part, so that a range can be checked.
     sha256: str | None = None
     blocks: tuple[str, ...] = ()
+    # Whether `key` holds only the list of its pieces.
+    pieced: bool = False

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -22,7 +23,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from pressrun.errors import InvalidInput
-from pressrun.limits import Limits, Signing
+from pressrun.limits import SHARD_ITEMS, Limits, Signing, StreamLimits
 
 _TEN_YEARS = 10 * 366 * 86400
 _MEGABYTE = 2**20
@@ -51,6 +52,20 @@ def _split_pairs(value: object) -> object:
     return pairs
 
 
+def _places(named: dict[str, str]) -> dict[str, str]:
+    for name, target in named.items():
+        if not re.fullmatch(r"\w[\w.-]*", name):
+            raise ValueError("a NAME may have letters, digits, `_`, `.` and `-`")
+        # The target is not quoted, since a URL of another shape may hold a password.
+        if "://" in target and not re.fullmatch(r"(?i)s3://[\w.-]+(/(?!\.\.?(/|$))[^/\\?#@]+)*/?", target):
+            raise ValueError(f"the target of {name} must be a folder or s3://bucket/prefix")
+    return {name: _location(target) for name, target in named.items()}
+
+
+def _location(target: str) -> str:
+    return target if "://" in target else str(Path(target).expanduser().absolute())
+
+
 def usable_cores() -> int:
     """The cores that this process may use, within a container's CPU limit too."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -66,6 +81,7 @@ Names = Annotated[list[str], NoDecode, BeforeValidator(_split_commas)]
 Secrets = Annotated[list[SecretStr], NoDecode, BeforeValidator(_split_commas)]
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 NamedPaths = Annotated[dict[str, AbsolutePath], NoDecode, BeforeValidator(_split_pairs)]
+Places = Annotated[dict[str, str], NoDecode, BeforeValidator(_split_pairs), AfterValidator(_places)]
 
 
 class Settings(BaseSettings):
@@ -76,6 +92,9 @@ class Settings(BaseSettings):
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("pressrun"))
     store: str | None = None
     reports: Path | None = None
+    sources: Places = Field(default_factory=dict)
+    destinations: Places = Field(default_factory=dict)
+    extensions: Names = Field(default_factory=list)
     queue_prefix: str = "pressrun"
     temporal_ui_url: HttpUrl | None = None
 
@@ -105,6 +124,9 @@ class Settings(BaseSettings):
     max_json_depth: Annotated[int, Field(gt=0, le=400)] = 64
     max_sections: PositiveInt = 50_000
     max_section_size: PositiveInt = 32 * _MEGABYTE
+    max_items: Annotated[int, Field(gt=0, le=50_000_000)] = StreamLimits.items
+    max_item_size: PositiveInt = StreamLimits.item_bytes
+    max_stream_size: PositiveInt = StreamLimits.stream_bytes
     max_memory: PositiveInt = 3072 * _MEGABYTE
     template_timeout: Seconds = 60
     print_timeout: Seconds = 120
@@ -151,8 +173,7 @@ class Settings(BaseSettings):
 
     @property
     def store_location(self) -> str:
-        location = self.store or str(self.home / "store")
-        return location if "://" in location else str(Path(location).expanduser().absolute())
+        return _location(self.store or str(self.home / "store"))
 
     @property
     def limits(self) -> Limits:
@@ -167,6 +188,8 @@ class Settings(BaseSettings):
             self.max_section_size,
             self.template_timeout,
             signing=signing,
+            extensions=tuple(self.extensions),
+            streams=StreamLimits(self.max_items, self.max_item_size, self.max_stream_size, SHARD_ITEMS),
         )
 
 

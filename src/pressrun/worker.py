@@ -24,9 +24,10 @@ from pressrun.workflows.export import ExportWorkflow
 from pressrun.workflows.messages import Queue
 from pressrun.workflows.notify import NotifyWorkflow
 from pressrun.workflows.prepare import PrepareWorkflow
+from pressrun.workflows.shard import ShardWorkflow
 from pressrun.workflows.sweep import SweepWorkflow
 
-WORKFLOWS = [ExportWorkflow, NotifyWorkflow, PrepareWorkflow, SweepWorkflow]
+WORKFLOWS = [ExportWorkflow, NotifyWorkflow, PrepareWorkflow, ShardWorkflow, SweepWorkflow]
 
 _RECORD_SLOTS = 32
 _NOTIFICATION_SLOTS = 32
@@ -56,14 +57,12 @@ async def run_workers(
             serve(Queue.WORKFLOWS, _RECORD_SLOTS, publish.write_record, publish.clean_up, publish.sweep)
             stack.callback(asyncio.create_task(keep_scheduled(temporal, settings.cleanup_interval)).cancel)
         if Queue.CHARTS in queues:
-            serve(Queue.CHARTS, one_export + settings.cores, stages.draw_charts)
+            serve(Queue.CHARTS, one_export + settings.cores, stages.draw_charts, stages.draw_item_charts)
         if Queue.PRINTING in queues:
-            printing = stages.print_sections, stages.print_contents, stages.merge_documents
             serve(
                 Queue.PRINTING,
                 settings.print_slots or one_export + settings.cores * 4,
-                *printing,
-                stages.pack_documents,
+                *stages.for_printing(),
             )
         if Queue.NOTIFICATIONS in queues:
             http = await stack.enter_async_context(httpx.AsyncClient(timeout=None))

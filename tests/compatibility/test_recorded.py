@@ -1,5 +1,6 @@
 """What earlier versions stored still opens."""
 
+import hashlib
 import json
 import zipfile
 
@@ -19,6 +20,7 @@ from tests.compatibility.report import DATA, DATA_WITH_OPTIONS, FILES, OPTIONS, 
 from tests.support import pdfs
 from tests.support.deployments import content_of
 from tests.support.reports import letter_texts
+from tests.support.statements import unzipped
 
 
 @pytest.fixture(params=sorted(RECORDED.glob("*.zip")), ids=lambda path: path.stem)
@@ -36,7 +38,7 @@ async def test_every_history_replays(recorded, tmp_path):
         await Replayer(workflows=WORKFLOWS).replay_workflow(history)
         kinds.add(history.events[0].workflow_execution_started_event_attributes.workflow_type.name)
 
-    assert kinds == {"ExportWorkflow", "NotifyWorkflow", "PrepareWorkflow", "SweepWorkflow"}
+    assert kinds >= {"ExportWorkflow", "NotifyWorkflow", "PrepareWorkflow", "SweepWorkflow"}
 
 
 async def test_the_replay_notices_a_workflow_that_has_changed(recorded, tmp_path):
@@ -67,6 +69,13 @@ async def test_the_store_opens_whole_even_on_a_new_temporal(recorded, deploy):
     assert "Blue from a file" in pdfs.page_texts(await content_of(jobs["done"]))[3]
     titles = {event.section async for event in jobs["done"].events() if event.name == "rendering"}
     assert titles == {"Contents", "Team Red", "Team Green", "Team Blue"}
+    assert [item.state for item in await jobs["done"].items()] == ["done"] * 3
+    members = unzipped(await content_of(jobs["split"]))
+    for item in await jobs["split"].items():
+        pdf = members.pop(item.filename)
+        assert b"".join((await jobs["split"].item_file(item.index)).read()) == pdf
+        assert (item.sha256, item.pages) == (hashlib.sha256(pdf).hexdigest(), len(pdfs.page_texts(pdf)))
+    assert list(members) == ["index.csv"]
     again = await press.start(
         "everything", DATA, files=FILES, reference="recorded", idempotency_key="recorded"
     )

@@ -1,6 +1,7 @@
 import pytest
 
-from pressrun.reports.filenames import UniqueNames, safe_filename
+from pressrun.reports.claims import Claims
+from pressrun.reports.filenames import safe_filename
 from tests.support.drafting import plan_of
 from tests.support.reports import write_report
 
@@ -75,6 +76,7 @@ def test_file_names_are_safe(wanted, name):
 
 
 def test_names_stay_apart_where_letter_case_is_ignored():
-    names = map(UniqueNames().claim, ["a.pdf", "A.pdf", "a (2).pdf", "a.pdf"])
+    with Claims() as claims:
+        names = [claims.filename(name) for name in ["a.pdf", "A.pdf", "a (2).pdf", "a.pdf"]]
 
-    assert list(names) == ["a.pdf", "A (2).pdf", "a (2) (2).pdf", "a (3).pdf"]
+    assert names == ["a.pdf", "A (2).pdf", "a (2) (2).pdf", "a (3).pdf"]

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from pressrun.errors import InvalidInput
-from pressrun.reports.schema import check_schema
+from pressrun.reports.data import check_data
 from pressrun.reports.snapshot import Snapshot
 from tests.support.drafting import plan_of
 from tests.support.reports import write_report
@@ -86,13 +86,12 @@ def test_a_reference_to_the_root_is_checked_like_the_root(folder):
 
 def test_no_fault_quotes_a_secret():
     schema = {"properties": {"pin": {"minLength": 6}, "all": {"items": False}}, "maxProperties": 1}
-    snapshot, data = (
-        Snapshot({"s.json": json.dumps(schema).encode()}),
-        {"pin": "4711", "all": [{"pin": "4711"}]},
-    )
+    toml = b'schema = "s.json"\npassword = "{{ data.pin }}"\n[[section]]\ntitle = "A"\npdf = "a.pdf"'
+    snapshot = Snapshot({"s.json": json.dumps(schema).encode(), "report.toml": toml})
+    data = {"pin": "4711", "all": [{"pin": "4711"}]}
 
     with pytest.raises(InvalidInput, match=r"data\.pin: the value is too short") as raised:
-        check_schema(data, "data.json", snapshot, "s.json", frozenset({"pin"}))
+        check_data(data, "data.json", snapshot)
 
     assert "4711" not in str(raised.value)
 

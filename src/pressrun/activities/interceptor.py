@@ -14,17 +14,17 @@ from pressrun.activities.stale import tidy_if_stale
 from pressrun.batches import AttemptKey, Batch
 from pressrun.errors import Crashed, PressrunError, Unavailable
 from pressrun.logs import about_export
-from pressrun.pipeline.steps import WorkCrashed
+from pressrun.pipeline.steps import MOST_CRASHES, WorkCrashed
 from pressrun.store.ledger import Ledger
 from pressrun.workflows import calls
 from pressrun.workflows.export import ExportWorkflow
 from pressrun.workflows.messages import Outcome
+from pressrun.workflows.shard import ShardWorkflow
 
 log = logging.getLogger(__name__)
 
 # A cancel reaches an activity only in the answer to a heartbeat.
 HEARTBEAT_SECONDS = 0.5
-_MOST_CRASHES = 4
 _LONGEST_REASON = 5000
 # These write an outcome that is already decided, so no error may end them.
 _NEVER_GIVE_UP = (calls.WRITE_RECORD.name, calls.CLEAN_UP.name)
@@ -94,9 +94,9 @@ async def _classify(error: Exception, crashes: dict[str, int]) -> ApplicationErr
         work = error.work if isinstance(error, WorkCrashed) else ""
         crashes[work] = crashes.get(work, 0) + 1
         activity.heartbeat(crashes)
-        if crashes[work] < _MOST_CRASHES:
+        if crashes[work] < MOST_CRASHES:
             return _failure(message, kind)
-        message = f"{message} (tried {_MOST_CRASHES} times)"
+        message = f"{message} (tried {MOST_CRASHES} times)"
     return _failure(message, kind, final=True)
 
 
@@ -107,8 +107,9 @@ def _failure(message: str, kind: str, *, final: bool = False) -> ApplicationErro
 
 async def _tell_workflow(message: str) -> None:
     info = activity.info()
+    ours = info.workflow_type in (ExportWorkflow.__name__, ShardWorkflow.__name__)
     # On tries 1, 2, 4, 8 and so on, so that a long outage does not fill the history.
-    if info.workflow_type == ExportWorkflow.__name__ and info.workflow_id and info.attempt.bit_count() == 1:
+    if ours and info.workflow_id and info.attempt.bit_count() == 1:
         handle = activity.client().get_workflow_handle(info.workflow_id, run_id=info.workflow_run_id)
         with suppress(RPCError):
             await handle.signal(ExportWorkflow.trouble, message)

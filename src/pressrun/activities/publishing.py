@@ -12,18 +12,20 @@ from temporalio.service import RPCError
 from pressrun import metrics
 from pressrun.batches import AttemptKey
 from pressrun.concurrency import write_in_thread
-from pressrun.errors import Damaged, NotFound
+from pressrun.errors import Damaged, InvalidInput, NotFound
 from pressrun.exports.retention import Sweeper
-from pressrun.pipeline.outputs import document_outputs
+from pressrun.pipeline.outputs import Warnings, document_outputs
+from pressrun.pipeline.register import WholeRegister, open_register
+from pressrun.progress import Result
 from pressrun.settings import Settings
 from pressrun.store.formats import Manifest, Record
 from pressrun.store.ledger import Ledger
+from pressrun.store.results import check_size
 from pressrun.workflows import calls
 from pressrun.workflows.messages import Outcome, Recorded, Stop
 
 log = logging.getLogger(__name__)
 
-_MOST_WARNINGS = 200
 _DELETED = Recorded(Stop(cancelled=True, reason="deleted"), notify=False)
 
 
@@ -48,6 +50,8 @@ class PublishActivities:
             except NotFound:
                 return _DELETED
         stop = None if record.state == "done" else Stop(record.state == "cancelled", record.reason or "")
+        if record.state == "failed" and outcome.stop and outcome.stop.item:
+            stop = outcome.stop  # The record's reason has the item's data, which the history must not.
         if record.state == "cancelled":
             await _close_as_cancelled(record.reason or "")
         return Recorded(stop, notify=self._settings.webhook_url is not None)
@@ -65,15 +69,13 @@ class PublishActivities:
         warnings: list[str] = []
         if manifest.damage:
             stop = Stop(cancelled=False, reason=manifest.damage)
-        if not stop and (
-            not result or await asyncio.to_thread(self._ledger.store.size, result.key) != result.size
-        ):
+        if not stop and not (result and await self._is_whole(result)):
             stop = Stop(
                 cancelled=False, reason="the finished file is missing from the store, or is incomplete"
             )
         if not stop:
             try:
-                warnings = await self._warnings(outcome.attempt)
+                warnings = await self._warnings(manifest, outcome.attempt)
             except Damaged as damage:
                 stop = Stop(cancelled=False, reason=str(damage))
         if stop:
@@ -89,21 +91,45 @@ class PublishActivities:
             sections=outcome.sections,
             warnings=warnings,
             result=None if stop else result,
-            reason=stop.reason if stop else None,
+            reason=await asyncio.to_thread(self._full_reason, manifest, stop) if stop else None,
             stage=manifest.failed_stage(outcome.progress) if stop else None,
         )
         record = await write_in_thread(self._ledger.end, manifest, record)
         metrics.observe_export(record.state, record.ended_at - manifest.accepted_at, outcome.stage_seconds)
         log.info(
-            "export %s", record.state, extra={"report": manifest.request.report, "reason": record.reason}
+            "export %s",
+            record.state,
+            extra={"report": manifest.request.report, "reason": stop and stop.reason},
         )
         return record
 
-    async def _warnings(self, attempt: AttemptKey) -> list[str]:
-        documents = await document_outputs(self._ledger.store, attempt).read()
-        warnings = list(dict.fromkeys(warning for bound in documents.values() for warning in bound.warnings))
-        extra = len(warnings) - _MOST_WARNINGS
-        return warnings[:_MOST_WARNINGS] + [f"and {extra} more warnings"] * (extra > 0)
+    async def _is_whole(self, result: Result) -> bool:
+        with suppress(NotFound, Damaged):
+            await asyncio.to_thread(check_size, self._ledger.store, result)
+            return True
+        return False
+
+    async def _warnings(self, manifest: Manifest, attempt: AttemptKey) -> list[str]:
+        store, warnings = self._ledger.store, Warnings()
+        documents = await document_outputs(store, attempt).read()
+        if manifest.summary.sharded:
+            return documents[0].warnings if documents else []
+        every = dict.fromkeys(warning for document in documents.values() for warning in document.warnings)
+        warnings.add(every)
+        if warnings.more:
+            with suppress(InvalidInput):  # The report has no items.
+                await write_in_thread(lambda: WholeRegister(store, manifest).keep_warnings(every))
+        return warnings.listed()
+
+    def _full_reason(self, manifest: Manifest, stop: Stop) -> str:
+        """With what the item that it names failed of."""
+        item = None
+        if stop.item:
+            with suppress(Damaged):
+                item = open_register(self._ledger.store, manifest).get(stop.item)
+        if not (item and item.reason):
+            return stop.reason
+        return f"{stop.reason}: {item.reason}" if manifest.request.max_failed_items else item.reason
 
 
 async def _close_as_cancelled(reason: str) -> None:

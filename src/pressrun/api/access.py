@@ -15,7 +15,9 @@ from pressrun.settings import Settings
 
 _HEALTH = ("/healthz", "/readyz")
 _WEB_PAGE = re.compile(r"/|/static/[\w.-]+")
-_LINKED = re.compile(r"/api/(?:exports|combined-reports)/(?P<id>[0-9a-f-]{36})/(?:events|download|pdf)")
+_LINKED = re.compile(
+    r"/api/(?:exports|combined-reports)/(?P<id>[0-9a-f-]{36})/(?:events|download|pdf|items/[0-9]+/download)"
+)
 
 
 def is_loopback(host: str) -> bool:

@@ -3,21 +3,27 @@
 import asyncio
 import codecs
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import msgspec
 from fastapi import Request
 from pydantic import ConfigDict, Field, ValidationError, create_model
+from pydantic.alias_generators import to_camel
 from starlette.datastructures import UploadFile
 from starlette.types import Message
 
 from pressrun.api.problems import describe_faults
-from pressrun.client import DataFile
+from pressrun.client import DataFile, ItemsFile
+from pressrun.concurrency import write_in_thread
 from pressrun.errors import InvalidInput, TooLarge, UploadStalled, blaming_tmpdir
+from pressrun.exports.options import object_from_pairs
 from pressrun.models import CamelModel
 from pressrun.options import OPTIONS
+from pressrun.store.base import CHUNK_BYTES
+from pressrun.store.staging import Staging
 
 _MOST_FILES = 5000
 _LARGEST_FIELDS = 64 * 1024
@@ -41,6 +47,12 @@ class CancelFields(Fields):
     reason: str | None = None
 
 
+class RetryFields(Fields):
+    """What a retry may say."""
+
+    items: dict[str, Any] | None = Field(None, description="Corrected elements, by their item's index.")
+
+
 Kind = TypeVar("Kind", bound=Fields)
 
 
@@ -49,22 +61,41 @@ class Body(Generic[Kind]):
     """A request's fields, data and files, whether they came as JSON or as a form."""
 
     fields: Kind
-    data: DataFile
+    data: DataFile | None
     files: dict[str, bytes] = field(default_factory=dict)
+    items: ItemsFile | None = None
 
 
-async def read_body(request: Request, kind: type[Kind], limit: int) -> Body[Kind]:
-    """JSON with a `data` member, or a form with a `data` file and any `files`."""
+async def read_body(
+    request: Request, kind: type[Kind], limit: int, staging: Staging | None = None
+) -> Body[Kind]:
+    """JSON with a `data` member, or a form with a `data` file and any `files`.
+
+    Either may have `items` where there is a `staging` to keep them in.
+    """
     request = _limited(request, limit)
     if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         with blaming_tmpdir():  # A large file waits there while the rest of the form arrives.
-            return await _read_form(request, kind, limit)
+            return await _read_form(request, kind, limit, staging)
     members = await asyncio.to_thread(_members, await request.body())
-    data = members.pop("data", None)
-    fields = _fields_from_json(members, kind)
-    if data is None:
-        raise InvalidInput("data: Field required")
-    return Body(fields, DataFile("data.json", bytes(data)))
+    data, listed = members.pop("data", None), members.pop("items", None) if staging else None
+    fields, items = _fields_from_json(members, kind), None
+    if staging and listed is not None and listed != msgspec.Raw(b"null"):
+        with blaming_tmpdir():
+            items = ItemsFile("items", await write_in_thread(staging.write, _as_lines(listed)))
+    return Body(fields, None if data is None else DataFile("data.json", bytes(data)), items=items)
+
+
+async def read_corrections(request: Request, limit: int) -> dict[str, msgspec.Raw]:
+    """The body of a retry, which may be absent."""
+    members = await asyncio.to_thread(_members, await _limited(request, limit).body() or b"{}")
+    corrections = bytes(members.pop("items", b"null"))
+    _fields_from_json(members, Fields)
+    if corrections == b"null":
+        return {}
+    if not corrections.startswith(b"{"):
+        raise InvalidInput('items must be an object of corrected elements, such as {"17": {...}}')
+    return await asyncio.to_thread(_members, corrections)
 
 
 async def read_fields(request: Request, kind: type[Kind]) -> Kind:
@@ -72,20 +103,23 @@ async def read_fields(request: Request, kind: type[Kind]) -> Kind:
     return _fields_from_json(_members(await _limited(request, _LARGEST_FIELDS).body() or b"{}"), kind)
 
 
-def describe_body(kind: type[Fields], *, with_data: bool = True) -> dict[str, Any]:
+def describe_body(kind: type[Fields], *, with_data: bool = True, with_items: bool = False) -> dict[str, Any]:
     """For OpenAPI, since FastAPI does not read these bodies itself."""
 
     def schema(**members: Any) -> dict[str, Any]:
         fields = kind.model_json_schema()
-        required = [*fields.get("required", []), *(["data"] if members else [])]
+        required = [*fields.get("required", []), *(["data"] if members and not with_items else [])]
         return {"schema": fields | {"properties": fields["properties"] | members, "required": required}}
 
     if not with_data:
         return {"requestBody": {"content": {"application/json": schema()}}}
     file = {"type": "string", "format": "binary"}
+    listed, streamed = (
+        ({"items": {"type": "array", "items": {}}}, {"items": file}) if with_items else ({}, {})
+    )
     content = {
-        "application/json": schema(data={"type": "object"}),
-        "multipart/form-data": schema(data=file, files={"type": "array", "items": file}),
+        "application/json": schema(data={"type": "object"}, **listed),
+        "multipart/form-data": schema(data=file, files={"type": "array", "items": file}, **streamed),
     }
     return {"requestBody": {"required": True, "content": content}}
 
@@ -150,22 +184,59 @@ def _fields_from_json(members: dict[str, msgspec.Raw], kind: type[Kind]) -> Kind
         raise InvalidInput(describe_faults(error.errors())) from None
 
 
-async def _read_form(request: Request, kind: type[Kind], limit: int) -> Body[Kind]:
+def _as_lines(listed: msgspec.Raw) -> Iterator[bytes]:
+    try:
+        elements = msgspec.json.decode(listed, type=list[msgspec.Raw])
+    except msgspec.ValidationError:
+        raise InvalidInput("items must be a list in a JSON body, or a file of JSON Lines in a form") from None
+    # Outside a string, which cannot hold one, a line break is only white space.
+    return (bytes(element).translate(None, b"\r\n") + b"\n" for element in elements)
+
+
+async def _read_form(request: Request, kind: type[Kind], limit: int, staging: Staging | None) -> Body[Kind]:
     async with request.form(max_files=_MOST_FILES, max_part_size=limit) as form:
         _refuse_repeats(name for name, _ in form.multi_items() if name != "files")
-        texts = {name: value for name, value in form.items() if name not in ("data", "files") and value != ""}
+        large = ("data", "files", "items") if staging else ("data", "files")
+        texts = {name: value for name, value in form.items() if name not in large and value != ""}
         try:
-            fields = kind.model_validate(texts)
+            fields = kind.model_validate(_with_objects(texts))
         except ValidationError as error:
             raise InvalidInput(describe_faults(error.errors())) from None
-        data = form.get("data")
-        if data is None:
-            raise InvalidInput("data: Field required")
-        if isinstance(data, UploadFile):
-            data_file = DataFile((data.filename or "data")[-200:], await data.read())
-        else:
-            data_file = DataFile("data", data.encode())
-        return Body(fields, data_file, await _sent_files(form.getlist("files")))
+        data, listed, items = _chosen(form.get("data")), _chosen(form.get("items")), None
+        if staging and listed is not None:
+            name, chunks = _name_of(listed, "items"), _chunks_of(listed)
+            items = ItemsFile(name, await write_in_thread(staging.write, chunks))
+        data_file = None
+        if data is not None:
+            content = await data.read() if isinstance(data, UploadFile) else data.encode()
+            data_file = DataFile(_name_of(data, "data"), content)
+        return Body(fields, data_file, await _sent_files(form.getlist("files")), items)
+
+
+def _with_objects(texts: dict[str, Any]) -> dict[str, Any]:
+    """An option that is an object comes as JSON, or as a field `OPTION.MEMBER` for each member."""
+    for option in OPTIONS:
+        own = [name for name in texts if name.partition(".")[0] == to_camel(option.name)]
+        if option.is_object and own and all(isinstance(texts[name], str) for name in own):
+            pairs = [(name.partition(".")[2], texts.pop(name)) for name in own]
+            texts[option.name] = object_from_pairs(option.name, pairs)
+    return texts
+
+
+def _chosen(part: UploadFile | str | None) -> UploadFile | str | None:
+    """A browser sends an empty part for an input where nothing was chosen."""
+    is_empty = not (part.filename or part.size) if isinstance(part, UploadFile) else not part
+    return None if is_empty else part
+
+
+def _name_of(part: UploadFile | str, field: str) -> str:
+    return (part.filename or field)[-200:] if isinstance(part, UploadFile) else field
+
+
+def _chunks_of(part: UploadFile | str) -> Iterable[bytes]:
+    return (
+        iter(partial(part.file.read, CHUNK_BYTES), b"") if isinstance(part, UploadFile) else [part.encode()]
+    )
 
 
 async def _sent_files(parts: list[UploadFile | str]) -> dict[str, bytes]:

@@ -1,16 +1,26 @@
 """The routes under /api/exports."""
 
+from contextlib import closing
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Request, Response
 
-from pressrun.api.bodies import CancelFields, ExportFields, describe_body, read_body, read_fields
+from pressrun.api.bodies import (
+    CancelFields,
+    ExportFields,
+    RetryFields,
+    describe_body,
+    read_body,
+    read_corrections,
+    read_fields,
+)
 from pressrun.api.dependencies import LastEventId, ThePress
 from pressrun.api.downloads import DOWNLOAD, send_file
 from pressrun.api.streams import STREAM, stream_events
 from pressrun.client import Press
 from pressrun.exports.links import LinkSigner
 from pressrun.models import State, Status, StatusPage
+from pressrun.store.staging import Staging
 
 router = APIRouter(prefix="/api/exports", tags=["exports"])
 
@@ -19,7 +29,7 @@ def _linked(press: Press, status: Status) -> Status:
     return LinkSigner(press.settings).in_status(status)
 
 
-@router.post("", status_code=202, openapi_extra=describe_body(ExportFields))
+@router.post("", status_code=202, openapi_extra=describe_body(ExportFields, with_items=True))
 async def start_export(
     press: ThePress,
     request: Request,
@@ -27,9 +37,15 @@ async def start_export(
     idempotency_key: Annotated[str | None, Header(alias="Idempotency-Key")] = None,
 ) -> Status:
     """Start an export. It outlives this connection, this instance and any worker."""
-    body = await read_body(request, ExportFields, press.settings.max_body)
-    options = body.fields.model_dump()
-    job = await press.start(data=body.data, files=body.files, idempotency_key=idempotency_key, **options)
+    with closing(Staging()) as staging:
+        body = await read_body(request, ExportFields, press.settings.max_body, staging)
+        job = await press.start(
+            data=body.data,
+            items=body.items,
+            files=body.files,
+            idempotency_key=idempotency_key,
+            **body.fields.model_dump(by_alias=False),
+        )
     response.headers["Location"] = f"{router.prefix}/{job.id}"
     return _linked(press, await job.status_when_accepted())
 
@@ -74,10 +90,10 @@ async def cancel_export(press: ThePress, id: str, request: Request) -> Status:
     return _linked(press, await job.status())
 
 
-@router.post("/{id}/retry", status_code=202)
-async def retry_export(press: ThePress, id: str) -> Status:
-    """Run a failed or cancelled export again, on the report as it is now, reusing finished work."""
-    return _linked(press, await press.get(id).retry())
+@router.post("/{id}/retry", status_code=202, openapi_extra=describe_body(RetryFields, with_data=False))
+async def retry_export(press: ThePress, id: str, request: Request) -> Status:
+    """Run an export, or its failed items, again: on the report as it is now, reusing finished work."""
+    return _linked(press, await press.get(id).retry(await read_corrections(request, press.settings.max_body)))
 
 
 @router.delete("/{id}", status_code=204)

@@ -34,7 +34,7 @@ async def stream_events(
     download: str | None = None,
     cancel_on_close: bool = False,
 ) -> Response:
-    """`download` replaces the path in the `done` event."""
+    """`download` replaces the path in the `done` event. The combined report does, whose items cannot fail."""
     bursts = await job.bursts(after=after)
     if bursts is None:
         return Response(status_code=204)
@@ -53,7 +53,7 @@ async def stream_events(
                         )
                         burst = [msgspec.structs.replace(last, download_url=link)]
                     # One write for a burst: with hundreds of streams, writes are the cost.
-                    yield b"".join(map(_encode, burst))
+                    yield b"".join(_encode(event, with_items=download is None) for event in burst)
 
     async def client_closed(_: Message) -> None:
         # An instance that is stopping closes its streams so that clients resume elsewhere.
@@ -71,6 +71,8 @@ async def stream_events(
 
 
 @lru_cache(maxsize=4096)
-def _encode(event: Event) -> bytes:
+def _encode(event: Event, *, with_items: bool) -> bytes:
     data = msgspec.to_builtins(event)
+    if not with_items:
+        data.pop("failedItems", None)
     return ServerSentEvent(id=data.pop("id"), event=event.name, data=json.dumps(data), sep="\n").encode()

@@ -4,7 +4,7 @@ import inspect
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -52,10 +52,28 @@ def with_export_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+def chosen_options(flags: dict[str, Any]) -> dict[str, Any]:
+    """From what `with_export_options` gives a command."""
+    from pressrun.exports.options import object_from_pairs
+
+    objects = {
+        option.name: object_from_pairs(f"--{option.name}", map(_member, flags[option.name] or [])) or None
+        for option in OPTIONS
+        if option.is_object
+    }
+    return flags | objects
+
+
+def _member(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    return (key, value) if equals and not text.lstrip().startswith("{") else ("", text)
+
+
 def _flag(option: Option) -> inspect.Parameter:
     name = option.name.replace("_", "-")
     flags = f"--{name}/--no-{name}" if option.default is True else f"--{name}"
-    annotation = Annotated[option.kind, typer.Option(flags, help=option.meaning)]  # type: ignore[name-defined]
+    kind, metavar = (list[str] | None, "KEY=VALUE") if option.is_object else (option.kind, None)
+    annotation = Annotated[kind, typer.Option(flags, help=option.meaning, metavar=metavar)]  # type: ignore[valid-type]
     return inspect.Parameter(
         option.name, inspect.Parameter.KEYWORD_ONLY, default=option.default, annotation=annotation
     )

@@ -7,8 +7,11 @@ from typing import Annotated, Any
 
 import typer
 
-from pressrun.cli.arguments import Output, Report, folder_or_name, with_export_options
+from pressrun.cli.arguments import Output, Report, chosen_options, folder_or_name, with_export_options
+from pressrun.cli.console import say
 from pressrun.errors import InvalidInput
+
+_STANDARD_INPUT = Path("-")
 
 
 def demo(
@@ -30,8 +33,11 @@ def demo(
 def export(
     report: Report,
     data: Annotated[
-        Path, typer.Argument(metavar="DATA", help="A JSON, CSV, TSV or XLSX file, or - to read it.")
-    ],
+        Path | None, typer.Argument(metavar="[DATA]", help="A JSON, CSV, TSV or XLSX file, or - to read it.")
+    ] = None,
+    items: Annotated[
+        Path | None, typer.Option(help="The repeated list as JSON Lines, plain or gzip, or - to read it.")
+    ] = None,
     output: Output = None,
     files: Annotated[
         Path | None, typer.Option(help="A folder whose files templates see as files/NAME.")
@@ -41,16 +47,29 @@ def export(
     """Export a report with your data. Ctrl-C cancels it."""
     from pressrun.client import DataFile
 
-    if output and output.is_file() and data.is_file() and output.samefile(data):
-        raise InvalidInput(f"{output} is the data itself: choose another output")
-    source = DataFile("standard input", sys.stdin.buffer.read()) if data == Path("-") else data
-    asyncio.run(_export(folder_or_name(report), source, output, files=files, **options))
+    for name, given in (("data", data), ("items", items)):
+        if output and given and output.is_file() and given.is_file() and output.samefile(given):
+            raise InvalidInput(f"{output} is the {name} itself: choose another output")
+    if data is None and items is None and not options["source"]:
+        raise InvalidInput("give DATA, --items or --source")
+    if data == items == _STANDARD_INPUT:
+        raise InvalidInput("only one of DATA and --items can be read from standard input")
+    content = DataFile("standard input", sys.stdin.buffer.read()) if data == _STANDARD_INPUT else data
+    stream = Path("/dev/stdin") if items == _STANDARD_INPUT else items
+    asyncio.run(
+        _export(folder_or_name(report), content, output, items=stream, files=files, **chosen_options(options))
+    )
 
 
 async def _export(report: Path | str, data: Any, output: Path | None, **options: Any) -> None:
-    from pressrun.cli.following import follow, save
+    from pressrun.cli.following import exit_if_items_failed, follow, save
     from pressrun.client import connect
 
     async with connect(private=True) as press:
         job = await press.start(report, data, **options)
-        await save(job, await follow(job, cancel_if_interrupted=True), output)
+        status = await follow(job, cancel_if_interrupted=True)
+        if options.get("deliver"):
+            say(f"Delivered to {options['deliver']}, in {job.id}/")
+        if output or not options.get("deliver"):
+            await save(job, status, output)
+        await exit_if_items_failed(job, status)

@@ -5,6 +5,7 @@ import sys
 from contextlib import aclosing, suppress
 from pathlib import Path
 
+import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from pressrun.cli.console import console, say
@@ -12,6 +13,8 @@ from pressrun.client import Failed, Job, Merging, Preparing, Queued, Rendering, 
 from pressrun.errors import ExportFailed, PressrunError
 
 _PATIENCE_SECONDS = 5
+_MOST_LISTED = 100
+_SOME_ITEMS_FAILED = 3
 
 
 async def follow(job: Job, *, cancel_if_interrupted: bool) -> Status:
@@ -42,6 +45,20 @@ async def save(job: Job, status: Status, output: Path | None) -> Path | None:
         f"{_counted(status.total, 'section')}{reused}, in {(status.elapsed_millis or 0) / 1000:.1f} s"
     )
     return path
+
+
+async def exit_if_items_failed(job: Job, status: Status) -> None:
+    if not status.failed_items:
+        return
+    for item in (await job.item_page(state="failed", limit=_MOST_LISTED)).items:
+        say(f"item {item.index}{f' ({item.key})' if item.key else ''} failed: {item.reason}", style="red")
+    if status.failed_items > _MOST_LISTED:
+        say(f"`pressrun items {job.id} --state failed` lists them all.")
+    say(
+        f"{_counted(status.failed_items, 'item')} failed. To correct one: "
+        f"pressrun retry {job.id} --item INDEX=FILE"
+    )
+    raise typer.Exit(_SOME_ITEMS_FAILED)
 
 
 def _counted(count: int, noun: str) -> str:

@@ -25,7 +25,15 @@ def _add(panel: str, *commands: Callable[..., None]) -> None:
 _add("Export", exporting.demo, exporting.export)
 _add("Write reports", authoring.new, authoring.preview)
 _add("Run a deployment", serving.serve, serving.api, serving.worker, serving.setup)
-_add("Manage exports", managing.list_, managing.show, managing.cancel, managing.retry, managing.download)
+_add(
+    "Manage exports",
+    managing.list_,
+    managing.show,
+    managing.items,
+    managing.cancel,
+    managing.retry,
+    managing.download,
+)
 
 
 def _show_version(asked: bool) -> None:

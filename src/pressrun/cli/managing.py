@@ -4,15 +4,16 @@ import asyncio
 import json
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pressrun.cli.arguments import AsJson, ExportId, Output
 from pressrun.cli.console import say
-from pressrun.errors import ExportFailed
+from pressrun.errors import ExportFailed, InvalidInput
 from pressrun.logs import printable
-from pressrun.models import State, Status
+from pressrun.models import ItemState, State, Status
 
 if TYPE_CHECKING:
     from pressrun.client import Press
@@ -73,20 +74,63 @@ def cancel(
     _run(command)
 
 
-def retry(export_id: ExportId, as_json: AsJson = False) -> None:
-    """Run a failed or cancelled export again, reusing its finished work."""
+def items(
+    export_id: ExportId,
+    state: Annotated[ItemState | None, typer.Option(help="Only items in this state.")] = None,
+    key: Annotated[str | None, typer.Option(help="Only the item with this key.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List an export's items, with each one's file or the reason why it failed."""
 
     async def command(press: "Press") -> None:
-        from pressrun.cli.following import follow
+        # As they come, since there may be millions.
+        before = '{"items": ['
+        async for item in press.get(export_id).items(state=state, key=key):
+            if as_json:
+                print(f"{before}\n  {item.model_dump_json()}", end="")
+            else:
+                columns = (
+                    f"{item.index:>7}",
+                    f"{item.state:<7}",
+                    item.key,
+                    item.title,
+                    item.reason or item.filename,
+                )
+                print(printable("  ".join(filter(None, columns))))
+            before = ","
+        if as_json:
+            print("\n]" if before == "," else f"{before}]", ', "nextCursor": null}', sep="")
+        elif before != ",":
+            say("There are no such items.")
+
+    _run(command)
+
+
+def retry(
+    export_id: ExportId,
+    item: Annotated[
+        list[str] | None,
+        typer.Option(metavar="INDEX=FILE", help="A corrected element, as JSON. May be repeated."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a failed or cancelled export again, or an export's failed items, reusing finished work."""
+    corrected = {index: Path(file) for index, _, file in (each.partition("=") for each in item or []) if file}
+    if len(corrected) < len(item or []):
+        raise InvalidInput("--item must be INDEX=FILE, once for each item")
+
+    async def command(press: "Press") -> None:
+        from pressrun.cli.following import exit_if_items_failed, follow
         from pressrun.temporal.clusters import is_private
 
         job = press.get(export_id)
-        status = await job.retry()
+        status = await job.retry(corrected)
         if is_private(press.services.temporal.cluster):
             # No deployment is running, so the export needs this process.
             status = await follow(job, cancel_if_interrupted=True)
             say(f"Done. `pressrun download {job.id}` saves it.")
         _print_status(status, as_json)
+        await exit_if_items_failed(job, status)
 
     _run(command)
 
@@ -95,7 +139,7 @@ def download(export_id: ExportId, output: Output = None, as_json: AsJson = False
     """Save an export's file, waiting for it if it is still running."""
 
     async def command(press: "Press") -> None:
-        from pressrun.cli.following import follow, save
+        from pressrun.cli.following import exit_if_items_failed, follow, save
 
         job = press.get(export_id)
         status = await job.status()
@@ -104,6 +148,7 @@ def download(export_id: ExportId, output: Output = None, as_json: AsJson = False
         path = await save(job, status, output)
         if as_json and path:
             print(json.dumps(status.model_dump(mode="json") | {"path": str(path)}, indent=2))
+        await exit_if_items_failed(job, status)
 
     _run(command)
 

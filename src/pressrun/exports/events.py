@@ -1,12 +1,10 @@
 """An attempt's events. They follow from its progress alone, so every instance numbers them alike."""
 
-from collections.abc import Iterator
-
 from pressrun.exports.links import download_path
+from pressrun.exports.sections import Sections
 from pressrun.exports.status import elapsed_millis
 from pressrun.models import Done, Event, Failed, Merging, Preparing, Queued, Rendering
 from pressrun.progress import Progress
-from pressrun.reports.plan import Plan
 from pressrun.store.formats import Manifest, Record
 
 # The final event has a name, not a number: a terminated run may not be able to say how far it came.
@@ -23,11 +21,14 @@ class EventLog:
     def __init__(self, manifest: Manifest) -> None:
         self._manifest = manifest
         self._prefix = f"{manifest.id}:{manifest.attempt}:"
-        self.events: list[Event] = [Queued(f"{self._prefix}0", manifest.id, manifest.summary.sections)]
         self.final: Done | Failed | None = None
-        self._charts = -1
-        self._runs = 0
-        self._sections = 0
+        # How many there are of each kind, between the first and the final one.
+        self._preparing = self._rendering = self._merging = 0
+        self._sections: Sections | None = None
+
+    def __len__(self) -> int:
+        """Without the final one."""
+        return 1 + self._preparing + self._rendering + self._merging
 
     def position_after(self, event_id: str | None) -> int | None:
         """Where a stream goes on, or None if it has had it all. Another attempt's id starts it afresh."""
@@ -38,34 +39,43 @@ class EventLog:
             return None
         return int(sequence) + 1 if sequence.isdecimal() and len(sequence) < 12 else 0
 
-    def advance(self, progress: Progress, plan: Plan) -> None:
+    def advance(self, progress: Progress, sections: Sections) -> None:
         """Add the events that `progress` implies and the log lacks."""
-        if plan.charts and progress.stage != "queued":
-            for self._charts in range(self._charts + 1, progress.charts + 1):  # noqa: B020
-                self.events.append(Preparing(self._next_id(), self._charts, len(plan.charts)))
-        for place in self._newly_printed(progress, plan):
-            self._sections += 1
-            title = plan.sections[place].title
-            self.events.append(Rendering(self._next_id(), self._sections, len(plan.sections), title))
-        if progress.stage in ("merging", "publishing") and not isinstance(self.events[-1], Merging):
-            self.events.append(Merging(self._next_id(), len(plan.sections)))
+        self._sections, charts = sections, self._manifest.summary.charts
+        if charts and progress.stage != "queued":
+            self._preparing = max(self._preparing, progress.charts + 1)
+        # In a mass run the stages overlap, and sections wait for the last chart to keep the events in order.
+        if progress.charts >= charts:
+            self._rendering = max(self._rendering, sections.advance(progress))
+        self._merging |= progress.stage in ("merging", "publishing")
+
+    async def read(self, start: int, most: int) -> list[Event]:
+        """Some of the events from `start` on, which is below the log's length. They are made as needed."""
+        summary, first_section = self._manifest.summary, 1 + self._preparing
+        if start == 0:
+            return [Queued(self._id(0), self._manifest.id, summary.sections)]
+        if start < first_section:
+            return [Preparing(self._id(n), n - 1, summary.charts) for n in range(start, first_section)[:most]]
+        done = start - first_section
+        if self._sections is None or done == self._rendering:
+            return [Merging(self._id(start), summary.sections)]
+        sections = await self._sections.read(done, min(done + most, self._rendering))
+        return [
+            Rendering(self._id(start + n), done + n + 1, summary.sections, title, failed)
+            for n, (title, failed) in enumerate(sections)
+        ]
 
     def end(self, record: Record) -> None:
         if record.result is None:
             self.fail(record.reason or "")
         else:
             path, millis = download_path(self._manifest.id), elapsed_millis(self._manifest, record)
-            self.final = Done(self._prefix + _FINAL, path, record.result.size, millis)
+            self.final = Done(
+                self._prefix + _FINAL, path, record.result.size, millis, record.progress.failed_items
+            )
 
     def fail(self, reason: str) -> None:
         self.final = Failed(self._prefix + _FINAL, reason)
 
-    def _newly_printed(self, progress: Progress, plan: Plan) -> Iterator[int]:
-        for start in progress.runs[self._runs :]:
-            self._runs += 1
-            yield from plan.body[start : start + progress.run_length]
-        if progress.contents_printed and self._sections < len(plan.sections):
-            yield from plan.contents
-
-    def _next_id(self) -> str:
-        return f"{self._prefix}{len(self.events)}"
+    def _id(self, position: int) -> str:
+        return f"{self._prefix}{position}"

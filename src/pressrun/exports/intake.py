@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 import uuid
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -21,7 +21,7 @@ from pressrun.reports.catalog import find_report
 from pressrun.reports.definition import FILE
 from pressrun.settings import Settings
 from pressrun.store.expiry import Eraser
-from pressrun.store.formats import Manifest, PlanSummary, Request
+from pressrun.store.formats import ITEMS_VERSION, VERSION, Manifest, PlanSummary, Request
 from pressrun.store.ledger import Attempt, Ledger
 from pressrun.temporal.runs import Runs
 
@@ -56,11 +56,15 @@ class Intake:
             await asyncio.to_thread(Eraser(self._ledger).make_way, export_id)
         settings = self._settings
         arguments = settings.store_location, export_id, submission, settings.limits
-        summary = await self._plan(self._steps.accept(plan_export, *arguments))
+        accept = (
+            self._steps.accept_stream if submission.items or submission.options.source else self._steps.accept
+        )
+        summary = await self._plan(accept(plan_export, *arguments))
         request = Request(
             report=submission.name,
             folder=None if by_name else str(submission.folder),
             data_name=submission.data.name,
+            items_name=submission.items.name if submission.items else None,
             fingerprint=mark,
             created_at=time.time(),
             **asdict(with_defaults(submission.options, settings)),
@@ -70,8 +74,8 @@ class Intake:
             raise Conflict("an export with this idempotency key has just expired: send the request again")
         return attempt
 
-    async def retry(self, earlier: Manifest) -> Attempt:
-        """`earlier` has failed or was cancelled."""
+    async def retry(self, earlier: Manifest, corrected: Mapping[int, bytes]) -> Attempt:
+        """`earlier` has failed, was cancelled, or has failed items. `corrected` has new elements as JSON."""
         if earlier.damage:
             raise Conflict(f"{earlier.damage}, so the export cannot be retried: start a new one")
         await self._preflight()
@@ -82,8 +86,9 @@ class Intake:
         else:
             # Another machine may not have the folder, and then the earlier attempt's copy serves.
             folder = Path(request.folder) if Path(request.folder, FILE).is_file() else None
-        arguments = settings.store_location, earlier, folder, settings.limits
-        summary = await self._plan(self._steps.accept(plan_retry, *arguments))
+        arguments = settings.store_location, earlier, folder, corrected, settings.limits
+        accept = self._steps.accept_stream if earlier.summary.stream or request.source else self._steps.accept
+        summary = await self._plan(accept(plan_retry, *arguments))
         await asyncio.to_thread(self._ledger.current, earlier.id)  # It may have expired meanwhile.
         attempt = await self._begin(earlier.id, earlier.attempt + 1, request, summary)
         if attempt is None:
@@ -123,6 +128,7 @@ class Intake:
         self, export_id: str, number: int, request: Request, summary: PlanSummary
     ) -> Attempt | None:
         manifest = Manifest(
+            version=ITEMS_VERSION if summary.items or request.deliver else VERSION,
             id=export_id,
             attempt=number,
             request=request,

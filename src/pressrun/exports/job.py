@@ -3,16 +3,19 @@
 import asyncio
 import os
 import secrets
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from pressrun.errors import Conflict, ExportFailed, InvalidInput, NotFound, Unavailable
+from pressrun.exports.items import LONGEST_PAGE, Items, file_of_item, page_of_items
 from pressrun.exports.services import Services
-from pressrun.models import Done, Event, Failed, Status
-from pressrun.progress import Result
-from pressrun.store.base import Store
+from pressrun.exports.submission import read_corrections
+from pressrun.models import Done, Event, Failed, ItemPage, ItemState, Status
+from pressrun.store.items import read_item_file
 from pressrun.store.results import check_size, read_result
 
 DISCONNECTED = "client disconnected"
@@ -21,18 +24,17 @@ _LONGEST_REASON = 500
 
 @dataclass(frozen=True)
 class File:
-    """An export's finished PDF or ZIP."""
+    """An export's finished PDF or ZIP, or one item's PDF."""
 
     name: str
     size: int
     # Changes whenever the content may.
     tag: str
-    _store: Store
-    _result: Result
+    _read: Callable[[int, int | None], Iterator[bytes]]
 
     def read(self, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
         """Blocking. Raises `Damaged` before a short or altered file, or range of it, is complete."""
-        return read_result(self._store, self._result, start, stop)
+        return self._read(start, stop)
 
 
 class Job:
@@ -98,7 +100,27 @@ class Job:
             raise NotFound(f"export {self.id} has no file: {why}")
         store, tag = self._services.ledger.store, result.key.rpartition("/")[2]
         await asyncio.to_thread(check_size, store, result)
-        return File(attempt.manifest.summary.filename, result.size, tag, store, result)
+        return File(attempt.manifest.summary.filename, result.size, tag, partial(read_result, store, result))
+
+    def items(self, *, state: ItemState | None = None, key: str | None = None) -> Items:
+        return Items(lambda cursor: self.item_page(state=state, key=key, limit=LONGEST_PAGE, cursor=cursor))
+
+    async def item_page(
+        self,
+        *,
+        state: ItemState | None = None,
+        key: str | None = None,
+        limit: int = 50,
+        cursor: str | None = None,
+    ) -> ItemPage:
+        attempt, store = await self._tracker.current(self.id), self._services.ledger.store
+        return await asyncio.to_thread(page_of_items, store, attempt, state, key, limit, cursor)
+
+    async def item_file(self, index: int) -> File:
+        """One item's PDF, in a split export."""
+        attempt, store = await self._tracker.current(self.id), self._services.ledger.store
+        file = await asyncio.to_thread(file_of_item, store, attempt, index)
+        return File(file.name, file.size, file.sha256, partial(read_item_file, store, file))
 
     async def download(self, path: str | os.PathLike[str] | None = None) -> Path:
         """Wait for the export, then save its file. In a folder, it gets the report's file name."""
@@ -118,14 +140,17 @@ class Job:
                 await self.cancel(DISCONNECTED)
             self._tied.discard(self)
 
-    async def retry(self) -> Status:
+    async def retry(self, items: Mapping[Any, Any] | None = None) -> Status:
+        """`items` has corrected elements by their index, each as a value or as the Path of its JSON."""
+        corrected = await asyncio.to_thread(read_corrections, items or {})
         attempt = await self._tracker.current(self.id)
         status = await self._tracker.status(attempt)
-        if status.state not in ("failed", "cancelled"):
+        if not status.ended or (status.state == "done" and not status.failed_items):
             raise Conflict(
-                f"only a failed or cancelled export can be retried, and this one is {status.state}"
+                "only a failed or cancelled export, or one with failed items, can be retried, "
+                f"and this one is {status.state}"
             )
-        return self._tracker.status_from(await self._services.intake.retry(attempt.manifest))
+        return self._tracker.status_from(await self._services.intake.retry(attempt.manifest, corrected))
 
     async def delete(self) -> None:
         attempt = await self._tracker.current(self.id)
@@ -144,16 +169,16 @@ def _save(file: File, target: Path) -> Path:
     """An earlier file of that name stays whole until the new one is."""
     is_special = target.exists() and not target.is_file()
     real = target.resolve()
-    partial = target if is_special else real.with_name(f".pressrun-{secrets.token_hex(8)}")
+    unfinished = target if is_special else real.with_name(f".pressrun-{secrets.token_hex(8)}")
     try:
-        with partial.open("wb") as output:
+        with unfinished.open("wb") as output:
             output.writelines(file.read())
         if not is_special:
-            partial.replace(real)
+            unfinished.replace(real)
     except OSError as error:
         raise InvalidInput(f"cannot write {target}: {error.strerror}") from None
     finally:
         if not is_special:
             with suppress(OSError):
-                partial.unlink()
+                unfinished.unlink()
     return target

@@ -1,6 +1,7 @@
 """Links to an export. They are signed as they are sent, and never stored."""
 
 import hashlib
+import re
 from math import ceil
 
 from itsdangerous import BadData, URLSafeTimedSerializer
@@ -17,6 +18,10 @@ def events_path(export_id: str) -> str:
 
 def download_path(export_id: str) -> str:
     return f"/api/exports/{export_id}/download"
+
+
+def item_download_path(export_id: str, index: int) -> str:
+    return f"/api/exports/{export_id}/items/{index}/download"
 
 
 class LinkSigner:
@@ -50,4 +55,6 @@ class LinkSigner:
 
 def _grant(path: str, export_id: str) -> str:
     """The events give a fresh link to the file. If that opened the events, it could be renewed for ever."""
+    if item := re.search(r"/items/[0-9]+", path):
+        return export_id + item[0]
     return f"{export_id}/{'events' if path.endswith('/events') else 'file'}"

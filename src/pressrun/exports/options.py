@@ -1,6 +1,9 @@
 """Checks an export's options against the settings, and fills in their defaults."""
 
+import json
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from pressrun.errors import InvalidInput
 from pressrun.options import Options
@@ -19,6 +22,33 @@ def check_options(options: Options, settings: Settings) -> None:
         if seconds is not None and not 0 < seconds <= most:
             raise InvalidInput(f"{name} must be more than 0 and at most {most:.10g} seconds")
     check_text("reference", options.reference)
+    if type(options.max_failed_items) is not int or not 0 <= options.max_failed_items < 2**63:
+        raise InvalidInput("maxFailedItems must be a whole number, 0 or more")
+    if options.deliver is not None:
+        target_of(options.deliver, settings.destinations, "deliver", "PRESSRUN_DESTINATIONS")
+
+
+def object_from_pairs(name: str, pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
+    """An option that is an object, from a form or a command line. A member with no name is JSON for all."""
+    whole: dict[str, Any] = {}
+    for member, text in pairs:
+        try:
+            part = {member: text} if member else json.loads(text)
+        except (ValueError, RecursionError):
+            part = None
+        if not isinstance(part, dict):
+            raise InvalidInput(f"{name} must be a JSON object, or be given a member at a time")
+        if repeated := whole.keys() & part.keys():
+            raise InvalidInput(f"{name}: {min(repeated)[:100]} was given twice")
+        whole |= part
+    return whole
+
+
+def target_of(name: str, places: Mapping[str, str], field: str, setting: str) -> str:
+    if not isinstance(name, str) or name not in places:
+        known = f"the known ones are {', '.join(places)}" if places else "it is not set"
+        raise InvalidInput(f"{field}: there is no {str(name)[:100]!r} in {setting}; {known}")
+    return places[name]
 
 
 def with_defaults(options: Options, settings: Settings) -> Options:

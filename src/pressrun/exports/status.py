@@ -49,4 +49,5 @@ def _common(manifest: Manifest, progress: Progress) -> dict[str, object]:
         "created_at": datetime.fromtimestamp(manifest.request.created_at, UTC),
         "events_url": events_path(manifest.id),
         "warnings": [],
+        "failed_items": progress.failed_items,
     }

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sys
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 
@@ -10,12 +11,11 @@ from temporalio.client import WorkflowExecutionDescription
 
 from pressrun.errors import Damaged, NotFound, Unavailable
 from pressrun.exports.events import EventLog
+from pressrun.exports.sections import Sections, open_sections
 from pressrun.logs import about_export
-from pressrun.models import Event
+from pressrun.models import Event, Failed
 from pressrun.progress import Progress
-from pressrun.reports.plan import Plan
 from pressrun.store.formats import Record
-from pressrun.store.inputs import Inputs
 from pressrun.store.ledger import Attempt, Ledger
 from pressrun.temporal.runs import Runs
 
@@ -36,7 +36,7 @@ class Watcher:
         self._record = attempt.record
         self._runs = runs
         self._ledger = ledger
-        self._plan: Plan | None = None
+        self._sections: Sections | None = None
         self._changed = asyncio.Event()
         self._streams = 0
         self._task: asyncio.Task[None] | None = None
@@ -50,9 +50,12 @@ class Watcher:
         task = self._task
         try:
             while True:
-                if burst := self.log.events[position : position + _LONGEST_BURST]:
-                    position += len(burst)
-                    yield burst
+                if position < len(self.log):
+                    burst = await self._read(position)
+                    # With its plan gone, only the final event is left to give.
+                    position += len(burst) or sys.maxsize
+                    if burst:
+                        yield burst
                 elif self.log.final:
                     yield [self.log.final]
                     return
@@ -65,6 +68,17 @@ class Watcher:
             if not self._streams:
                 task.cancel()
                 self._task = None
+
+    async def _read(self, position: int) -> list[Event]:
+        while True:
+            try:
+                return await self.log.read(position, _LONGEST_BURST)
+            except Damaged:
+                return []
+            except Unavailable:
+                if isinstance(self.log.final, Failed):
+                    return []
+                await asyncio.sleep(_PAUSE_SECONDS)
 
     def _wake(self) -> None:
         self._changed.set()
@@ -139,17 +153,14 @@ class Watcher:
             self.log.fail(progress.unrecorded_reason)
 
     async def _advance(self, progress: Progress) -> None:
-        if self._plan is None:
-            inputs = Inputs(self._ledger.store, self.manifest.id)
+        if self._sections is None:
             try:
-                self._plan = await asyncio.to_thread(
-                    lambda: Plan.decode(inputs.load(self.manifest.summary.plan))
-                )
+                self._sections = await asyncio.to_thread(open_sections, self._ledger.store, self.manifest)
             except Damaged as damage:
                 # The final event needs no plan, and a finished file may still be whole.
                 log.warning("%s", damage)
                 return
-        known = len(self.log.events)
-        self.log.advance(progress, self._plan)
-        if len(self.log.events) > known:
+        known = len(self.log)
+        self.log.advance(progress, self._sections)
+        if len(self.log) > known:
             self._wake()

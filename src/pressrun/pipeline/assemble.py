@@ -1,12 +1,15 @@
 """The assembling stage: a document's contents, its overlay, and then the merge."""
 
 from bisect import bisect_left
+from collections.abc import Callable
 from math import ceil
+from typing import TypeVar
 
 from pressrun.batches import Batch
 from pressrun.concurrency import map_bounded
 from pressrun.engines.base import Engine
 from pressrun.errors import ReportError, TooLarge
+from pressrun.pipeline.combined_items import without_failed_items
 from pressrun.pipeline.context import AttemptContext
 from pressrun.pipeline.merge import CacheEntryGone, merge_document
 from pressrun.pipeline.outputs import AssembledDocument, contents_outputs, document_outputs, section_outputs
@@ -17,6 +20,10 @@ from pressrun.progress import Result, Tally
 from pressrun.reports.layout import OverlayPage, PrintedSection
 from pressrun.reports.plan import Plan
 
+Merged = TypeVar("Merged")
+# Takes the context, the document, its printed sections and its overlay's sheets.
+MergeStep = Callable[[AttemptContext, int, dict[int, PrintedSection], list[tuple[str, list[int]]]], Merged]
+
 _MOST_CONTENTS_ROUNDS = 6
 _ENTRIES_PER_PAGE_GUESS = 40
 _LONGEST_OVERLAY_CHUNK = 200
@@ -24,14 +31,11 @@ _SHORTEST_OVERLAY_CHUNK = 30
 
 
 async def print_contents(steps: StepRunner, engine: Engine, batch: Batch) -> Tally:
-    plan, tally, outputs = await steps.plan(batch.attempt), Tally(), []
+    tally, outputs = Tally(), []
     for document, assembler in zip(batch.numbers, await _assemblers(steps, engine, batch), strict=True):
         await assembler.print_contents()
         outputs.append({place: assembler.printed[place] for place in assembler.contents})
-        for place in assembler.contents:
-            # In a split export one section is printed for every document, and counts once.
-            if document == 0 or plan.sections[place].index:
-                tally.count(made=(assembler.printed[place].key, str(place)) in assembler.printer.made)
+        tally.add(assembler.contents_tally(first=document == 0))
     await contents_outputs(steps.store, batch.attempt).write(batch.start, outputs)
     return tally
 
@@ -42,13 +46,15 @@ async def merge_documents(steps: StepRunner, engine: Engine, batch: Batch) -> Re
     contents = await contents_outputs(steps.store, batch.attempt).read(batch.numbers) if plan.contents else {}
     for document, assembler in zip(batch.numbers, await _assemblers(steps, engine, batch), strict=True):
         assembler.printed |= contents.get(document, {})
-        merged.append(await assembler.merge(batch.concurrency))
+        stored, warnings = await assembler.merge(merge_document, batch.concurrency)
+        merged.append(AssembledDocument(stored.result, warnings + stored.warnings))
     await document_outputs(steps.store, batch.attempt).write(batch.start, merged)
     return merged[-1].result
 
 
 async def _assemblers(steps: StepRunner, engine: Engine, batch: Batch) -> list["DocumentAssembler"]:
-    plan, context = await steps.plan(batch.attempt), steps.context(batch.attempt)
+    attempt = await without_failed_items(steps, batch.attempt)
+    plan, context = await steps.plan(attempt), steps.context(attempt)
     bodies = {
         number: {p: bisect_left(plan.body, p) for p in document.sections if not plan.sections[p].contents}
         for number, document in enumerate(plan.documents[batch.start : batch.stop], batch.start)
@@ -107,28 +113,33 @@ class DocumentAssembler:
             f"{label}: its length keeps changing with its page numbers; give them a fixed width"
         )
 
-    async def merge(self, concurrency: int) -> AssembledDocument:
+    def contents_tally(self, *, first: bool) -> Tally:
+        """In a split export an unrepeated one is printed for every document, and counts in the `first`."""
+        counted = (place for place in self.contents if first or self._plan.sections[place].index)
+        return self.printer.tally({place: self.printed[place] for place in counted})
+
+    async def merge(self, step: MergeStep[Merged], concurrency: int = 1) -> tuple[Merged, list[str]]:
+        """What `step` gives, and the warnings of all that went into it."""
         try:
-            return await self._merge(concurrency)
+            return await self._merge(step, concurrency)
         except CacheEntryGone:
             # Only what is really gone is printed again.
             body = [place for place in self._places if place not in self.contents]
             self.printed |= await self.printer.print_sections(body)
             await self.print_contents()
-            return await self._merge(concurrency)
+            return await self._merge(step, concurrency)
 
-    async def _merge(self, concurrency: int) -> AssembledDocument:
-        sheets = await self._print_overlay(concurrency)
+    async def _merge(self, step: MergeStep[Merged], concurrency: int) -> tuple[Merged, list[str]]:
+        sheets = await self._print_overlay(concurrency) if self._plan.overlay else []
         overlays = [(printed.key, pages) for printed, pages in sheets]
         everything = [*(self.printed[place] for place in self._places), *(printed for printed, _ in sheets)]
         warnings = [*self._plan.warnings, *(warning for each in everything for warning in each.warnings)]
         self._plan.refuse_if_strict(warnings)
         arguments = self._context, self._document, self.printed, overlays
         try:
-            merged = await self._steps.run(self._context.export_id, merge_document, *arguments)
+            return await self._steps.run(self._context.export_id, step, *arguments), warnings
         except TooLarge as error:
             raise ReportError(f"the merge: {error}; raise that, or split the export") from None
-        return AssembledDocument(merged.result, warnings + merged.warnings)
 
     async def _print_overlay(self, concurrency: int) -> list[tuple[PrintedSection, list[int]]]:
         async def print_chunk(chunk: list[OverlayPage]) -> list[tuple[PrintedSection, list[int]]]:

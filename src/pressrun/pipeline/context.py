@@ -5,10 +5,11 @@ from functools import cache, cached_property, lru_cache
 
 from pressrun.limits import Limits
 from pressrun.reports.assets import Assets
-from pressrun.reports.plan import Plan, Span
+from pressrun.reports.plan import Plan, ShardedPlan, Span
 from pressrun.reports.renderer import Renderer
 from pressrun.reports.snapshot import Snapshot
 from pressrun.reports.templates import Templates
+from pressrun.store.base import Store
 from pressrun.store.cache import Cache
 from pressrun.store.inputs import Inputs
 from pressrun.store.opening import open_store
@@ -74,3 +75,13 @@ class LoadedInputs:
 
 
 load_inputs = lru_cache(maxsize=4)(LoadedInputs)
+
+
+@lru_cache(maxsize=12)
+def load_plan(store: Store, export_id: str, name: str) -> Plan:
+    return Plan.decode(Inputs(store, export_id).load(name))
+
+
+@lru_cache(maxsize=12)
+def load_sharded_plan(store: Store, export_id: str, name: str) -> ShardedPlan:
+    return ShardedPlan.decode(Inputs(store, export_id).load(name))

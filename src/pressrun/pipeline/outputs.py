@@ -14,9 +14,11 @@ from pressrun.progress import Result
 from pressrun.reports.layout import PrintedSection
 from pressrun.store import keys
 from pressrun.store.base import Store
+from pressrun.store.checksums import from_msgpack, to_msgpack
 
 Output = TypeVar("Output")
 _READS_AT_ONCE = 8
+_MOST_WARNINGS = 200
 
 
 class AssembledDocument(msgspec.Struct, frozen=True):
@@ -24,6 +26,24 @@ class AssembledDocument(msgspec.Struct, frozen=True):
 
     result: Result
     warnings: list[str]
+
+
+class Warnings:
+    """The first of an export's warnings, each once, and a count of the rest."""
+
+    def __init__(self) -> None:
+        self._first: dict[str, None] = {}
+        self.more = 0
+
+    def add(self, warnings: Iterable[str]) -> None:
+        for warning in warnings:
+            if len(self._first) < _MOST_WARNINGS:
+                self._first[warning] = None
+            else:
+                self.more += warning not in self._first
+
+    def listed(self) -> list[str]:
+        return [*self._first] + [f"and {self.more} more warnings"] * (self.more > 0)
 
 
 class StageOutputs(Generic[Output]):
@@ -35,7 +55,7 @@ class StageOutputs(Generic[Output]):
         self._decoder = msgspec.msgpack.Decoder(list[kind])  # type: ignore[valid-type]
 
     async def write(self, start: int, outputs: list[Output]) -> None:
-        await write_in_thread(self._store.put, self._key(start), msgspec.msgpack.encode(outputs))
+        await write_in_thread(self._store.put, self._key(start), to_msgpack(outputs))
 
     async def read(self, numbers: Iterable[int] | None = None) -> dict[int, Output]:
         """The outputs with those numbers, or all that there are."""
@@ -53,8 +73,9 @@ class StageOutputs(Generic[Output]):
         return outputs
 
     def _read_batch(self, start: int) -> list[tuple[int, Output]]:
-        stored = self._store.get(self._key(start))
-        return list(enumerate(self._decoder.decode(stored), start)) if stored else []
+        key = self._key(start)
+        stored = self._store.get(key)
+        return [] if stored is None else list(enumerate(from_msgpack(key, stored, self._decoder), start))
 
     def _key(self, start: int) -> str:
         return f"{self._prefix}{start:07}"

@@ -1,25 +1,47 @@
 """Checks a request, plans it and stores its inputs. Bad input is refused before anything is written."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
+from pressrun.errors import InvalidInput, ReportError, blaming_tmpdir
 from pressrun.limits import Limits
 from pressrun.options import Options
-from pressrun.pipeline.context import store_at
-from pressrun.reports.data import DataFile, read_data
-from pressrun.reports.plan import Plan
-from pressrun.reports.planning import make_plan
+from pressrun.pipeline.context import load_plan, load_sharded_plan, store_at
+from pressrun.pipeline.register import Register, ShardedRegister, open_register
+from pressrun.pipeline.sharding import plan_in_shards, plan_whole
+from pressrun.reports import elements
+from pressrun.reports.claims import Claims
+from pressrun.reports.data import DataFile, check_data, decode_json, encode_json, parse_json, read_data
+from pressrun.reports.definition import FILE
+from pressrun.reports.element_schema import ElementSchema
+from pressrun.reports.elements import Element
+from pressrun.reports.lists import Data, repeated_lists, with_room_for
+from pressrun.reports.plan import refuse_warnings
+from pressrun.reports.planning import Form, Planner
+from pressrun.reports.properties import check_finishing
 from pressrun.reports.snapshot import Snapshot
-from pressrun.store.formats import Manifest, PlanSummary
+from pressrun.store.formats import Manifest, PlanSummary, Request
 from pressrun.store.inputs import Inputs, digest
 from pressrun.store.ledger import Ledger
+from pressrun.store.places import SourceFile
+from pressrun.store.staging import Staging, bounded
 
 # Inputs stored for `prepare` and `preview` live for one to two of these.
 _DRAFT_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class ItemsFile:
+    """The repeated list as JSON Lines, plain or gzip. The name is how errors refer to it."""
+
+    name: str
+    path: Path
 
 
 @dataclass(frozen=True)
@@ -28,67 +50,182 @@ class Submission:
 
     name: str
     folder: Path
-    data: DataFile
+    data: DataFile | SourceFile
     files: Mapping[str, bytes]
     options: Options = field(default_factory=Options)
+    items: ItemsFile | SourceFile | None = None
+
+
+@dataclass(frozen=True)
+class _Material:
+    """What an attempt is planned from."""
+
+    name: str
+    snapshot: Snapshot
+    data: DataFile
+    items: ItemsFile | None
+    # The digest of each sent file.
+    files: Mapping[str, str]
+    options: Options | Request
+    # Elements that take the place of those with the same numbers.
+    corrections: Mapping[int, Any] = field(default_factory=dict)
+    # The attempt of a mass run whose finished items stay as they are.
+    mends: ShardedRegister | None = None
 
 
 def plan_export(store: str, export_id: str, submission: Submission, limits: Limits) -> PlanSummary:
-    summary, blobs = _plan_submission(submission, limits)
-    Ledger(store_at(store)).announce(export_id, 1)
-    Inputs(store_at(store), export_id).save([*blobs, submission.data.content, *submission.files.values()])
+    with _staging() as staging:
+        summary = _plan_submission(submission, limits, staging)
+        Ledger(store_at(store)).announce(export_id, 1)
+        staging.save(Inputs(store_at(store), export_id))
     return summary
 
 
-def plan_retry(store: str, earlier: Manifest, folder: Path | None, limits: Limits) -> PlanSummary:
-    """Plan again from the stored data, on the report in `folder` or else on the earlier attempt's."""
-    inputs, request = Inputs(store_at(store), earlier.id), earlier.request
-    plan = Plan.decode(inputs.load(earlier.summary.plan))
+def plan_retry(
+    store: str, earlier: Manifest, folder: Path | None, corrected: Mapping[int, bytes], limits: Limits
+) -> PlanSummary:
+    """Plan again from the stored data, on the report in `folder` or else on the earlier attempt's.
+
+    `corrected` has new elements as JSON, by item.
+    """
+    ledger, request, before = Ledger(store_at(store)), earlier.request, earlier.summary
+    inputs = Inputs(ledger.store, earlier.id)
+    plan = (load_sharded_plan if before.sharded else load_plan)(ledger.store, earlier.id, before.plan)
     snapshot = Snapshot.of_folder(folder) if folder else Snapshot.decode(inputs.load(plan.snapshot))
-    data = DataFile(request.data_name, inputs.load(earlier.summary.data))
-    summary, blobs = _plan(request.report, snapshot, data, plan.files, request.split, limits)
-    Ledger(store_at(store)).announce(earlier.id, earlier.attempt + 1)
-    inputs.save(blobs)
+    stored = decode_json(inputs.load(before.corrections)) if before.corrections else {}
+    corrections = {int(index): element for index, element in stored.items()}
+    mends = _attempt_to_mend(ledger, earlier)
+    if corrected:
+        _check_correctable(mends or open_register(ledger.store, earlier), corrected, only_failed=bool(mends))
+    for index, element in corrected.items():
+        name = f"the correction of item {index}"
+        corrections[index] = parse_json(element, name, limits.json_depth)
+        if fault := elements.element_of(index, corrections[index], name).fault:
+            raise InvalidInput(fault)
+    with _staging() as staging:
+        items = None
+        if before.stream:
+            path = staging.write(inputs.read(before.stream))
+            items = ItemsFile(request.items_name or "items", path)
+        data = DataFile(request.data_name, inputs.load(before.data))
+        material = _Material(request.report, snapshot, data, items, plan.files, request, corrections, mends)
+        summary = msgspec.structs.replace(
+            _plan(material, limits, staging),
+            stream=before.stream,
+            corrections=staging.add(encode_json(corrections)) if corrections else None,
+            mends=mends.attempt if mends else 0,
+        )
+        ledger.announce(earlier.id, earlier.attempt + 1)
+        staging.save(inputs)
     return summary
 
 
 def plan_draft(store: str, submission: Submission, limits: Limits) -> tuple[str, PlanSummary]:
     """Store inputs for work ahead of any export, under an id that identical calls share."""
-    summary, blobs = _plan_submission(submission, limits)
-    period = int(time.time() // _DRAFT_SECONDS)
-    draft_id = f"draft-{period}-{summary.plan[:32]}"
-    Ledger(store_at(store)).remind((period + 2) * _DRAFT_SECONDS, draft_id)
-    Inputs(store_at(store), draft_id).save([*blobs, *submission.files.values()])
+    with _staging() as staging:
+        summary = _plan_submission(submission, limits, staging)
+        period = int(time.time() // _DRAFT_SECONDS)
+        draft_id = f"draft-{period}-{summary.plan[:32]}"
+        Ledger(store_at(store)).remind((period + 2) * _DRAFT_SECONDS, draft_id)
+        staging.save(Inputs(store_at(store), draft_id))
     return draft_id, summary
 
 
-def _plan_submission(submission: Submission, limits: Limits) -> tuple[PlanSummary, list[bytes]]:
-    files = {name: digest(content) for name, content in submission.files.items()}
-    return _plan(
-        submission.name,
-        Snapshot.of_folder(submission.folder),
-        submission.data,
-        files,
-        submission.options.split,
-        limits,
-    )
+@contextmanager
+def _staging() -> Iterator[Staging]:
+    with blaming_tmpdir(), closing(Staging()) as staging:
+        yield staging
 
 
-def _plan(
-    name: str, snapshot: Snapshot, data: DataFile, files: Mapping[str, str], split: bool, limits: Limits
-) -> tuple[PlanSummary, list[bytes]]:
-    values, warnings = read_data(data, snapshot, limits.json_depth)
-    plan, blobs = make_plan(name, snapshot, values, files, split, limits)
-    plan.refuse_if_strict(warnings)
-    encoded = msgspec.json.encode(msgspec.structs.replace(plan, warnings=warnings))
-    summary = PlanSummary(
-        plan=digest(encoded),
-        data=digest(data.content),
-        title=plan.title,
-        filename=plan.filename,
-        sections=len(plan.sections),
-        contents=len(plan.contents),
-        charts=len(plan.charts),
-        documents=len(plan.documents),
+def _attempt_to_mend(ledger: Ledger, earlier: Manifest) -> ShardedRegister | None:
+    """The latest attempt that was done, if this is a mass run and it has one."""
+    for number in filter(None, (earlier.attempt, earlier.summary.mends) if earlier.summary.sharded else ()):
+        manifest, record = ledger.manifest(earlier.id, number), ledger.record(earlier.id, number)
+        if manifest and record and record.state == "done":
+            return ShardedRegister(ledger.store, manifest, record)
+    return None
+
+
+def _check_correctable(register: Register, indexes: Iterable[int], *, only_failed: bool) -> None:
+    failed = {item.index for item in register.after(state="failed")}
+    for index in sorted(set(indexes) - failed):
+        if register.get(index) is None:
+            raise InvalidInput(f"items: the export has no item {index}")
+        if only_failed:
+            raise InvalidInput(f"items: item {index} is finished, and only a failed one can be corrected")
+
+
+def _plan_submission(submission: Submission, limits: Limits, staging: Staging) -> PlanSummary:
+    snapshot, data, items = Snapshot.of_folder(submission.folder), submission.data, submission.items
+    most = limits.streams.stream_bytes
+    if isinstance(data, SourceFile):
+        data = DataFile(data.name, b"".join(bounded(data.read(), data.name, most)))
+    if isinstance(items, SourceFile):
+        # A copy, so that a retry reads what this attempt did, whatever becomes of the source.
+        items = ItemsFile(items.name, staging.write(bounded(items.read(), items.name, most)))
+    files = {name: staging.add(content) for name, content in submission.files.items()}
+    summary = _plan(
+        _Material(submission.name, snapshot, data, items, files, submission.options), limits, staging
     )
-    return summary, [*blobs, encoded]
+    staging.add(data.content)
+    return msgspec.structs.replace(summary, stream=staging.add_file(items.path) if items else None)
+
+
+def _plan(material: _Material, limits: Limits, staging: Staging) -> PlanSummary:
+    snapshot, form = material.snapshot, _form(material)
+    values, warnings = read_data(material.data, snapshot, limits.json_depth, check=False)
+    try:
+        values, lists = _elements(material, values, form, limits)
+        with Claims() as claims:
+            planner = Planner(material.name, snapshot, values, material.files, form, limits, staging, claims)
+            check_finishing(snapshot, planner.whole_data, form.split, limits)
+            if form.split and form.by_item:
+                summary = plan_in_shards(planner, lists, warnings, limits.streams.shard_items, material.mends)
+            else:
+                summary = plan_whole(planner, lists, warnings)
+    except ReportError as error:
+        raise InvalidInput(f"{FILE}: {error}") from None
+    except UnicodeEncodeError:
+        raise InvalidInput(f"the data {elements.HALF_A_CHARACTER}") from None
+    if snapshot.definition.strict:
+        refuse_warnings(warnings)
+    if not material.mends and not (summary.sections and summary.documents):
+        raise InvalidInput("there is nothing to print: this data gives no sections")
+    return msgspec.structs.replace(summary, data=digest(material.data.content))
+
+
+def _form(material: _Material) -> Form:
+    options, streamed, definition = material.options, material.items is not None, material.snapshot.definition
+    uses = {
+        "split": options.split,
+        "maxFailedItems": options.max_failed_items,
+        "items": streamed or material.corrections,
+        "key": any(rule.key for rule in definition.sections),
+    }
+    repeated = definition.repeated_lists
+    if len(repeated) != 1 and (use := next((name for name, used in uses.items() if used), None)):
+        found = f"several: {', '.join(repeated)}" if repeated else "none: no section has `each`"
+        raise InvalidInput(f"{use} needs a report that repeats over exactly one list; it has {found}")
+    by_item = bool(streamed or options.max_failed_items or (options.split and options.deliver))
+    return Form(options.split, streamed, options.max_failed_items, by_item)
+
+
+def _elements(
+    material: _Material, values: Data, form: Form, limits: Limits
+) -> tuple[Data, dict[str, Iterable[Element]]]:
+    """The data as corrected, and the elements of each repeated list, checked against the schema."""
+    snapshot, name, items = material.snapshot, material.data.name, material.items
+    paths = snapshot.definition.repeated_lists
+    only = {item.index for item in material.mends.after(state="failed")} if material.mends else None
+    if items:
+        values = with_room_for(values, paths[0], name)
+        streamed = elements.in_stream(items.path, items.name, limits, material.corrections, only)
+        return values, {paths[0]: ElementSchema(snapshot, values, name).check_streamed(streamed)}
+    for index, element in material.corrections.items():
+        repeated_lists(values, snapshot.definition)[paths[0]][index - 1] = element
+    if form.max_failed_items:
+        listed = elements.in_list(repeated_lists(values, snapshot.definition)[paths[0]], only)
+        return values, {paths[0]: ElementSchema(snapshot, values, name).check_listed(listed)}
+    check_data(values, name, snapshot)
+    lists = repeated_lists(values, snapshot.definition)
+    return values, {path: elements.in_list(listed, only) for path, listed in lists.items()}

@@ -1,7 +1,7 @@
 """The printing stage: each section's PDF, from the cache where it can be, from the engine where it must."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 
@@ -30,7 +30,7 @@ async def print_sections(steps: StepRunner, engine: Engine, batch: Batch) -> Tal
     printer = Printer(steps, engine, steps.context(batch.attempt), plan)
     printed = await printer.print_sections(places)
     await section_outputs(steps.store, batch.attempt).write(batch.start, list(printed.values()))
-    return Tally(made=len(printer.made), reused=len(places) - len(printer.made))
+    return printer.tally(printed)
 
 
 class _Facts(msgspec.Struct, frozen=True):
@@ -53,25 +53,57 @@ class Printer:
         self._plan = plan
         self._cache = context.cache()
         # The keys of what this attempt printed, in this try or an earlier one, with what each was for.
-        self.made: set[tuple[str, str]] = set()
+        self._made: set[tuple[str, str]] = set()
+        # Sections that have been rendered, by place, and what the cache has of them.
+        self._ready: dict[int, RenderedSection] = {}
+        self._known: dict[str, _Facts] = {}
+        self._looks_ahead = True
 
-    async def print_sections(self, places: Sequence[int]) -> dict[int, PrintedSection]:
-        printed: list[PrintedSection] = []
-        while remaining := places[len(printed) :]:
-            printed += await self.print(await self._render(remaining))
-        self._plan.refuse_if_strict(warning for section in printed for warning in section.warnings)
-        return dict(zip(places, printed, strict=True))
+    async def print_sections(
+        self, places: Sequence[int], ahead: Sequence[int] = ()
+    ) -> dict[int, PrintedSection]:
+        """`ahead` has places that will be asked for next. They are rendered now where that saves a call."""
+        printed = {}
+        for position, place in enumerate(places):
+            if place not in self._ready:
+                await self._get_ready(places[position:], ahead)
+            printed[place] = await self._obtain(self._ready.pop(place), self._known)
+        self._plan.refuse_if_strict(warning for section in printed.values() for warning in section.warnings)
+        return printed
 
     async def print(self, sections: Sequence[RenderedSection]) -> list[PrintedSection]:
         """One at a time, so that the workflow's window bounds the conversions in flight."""
+        known = await self._look_up_all(sections)
+        return [await self._obtain(section, known) for section in sections]
+
+    def tally(self, printed: Mapping[int, PrintedSection]) -> Tally:
+        made = sum((section.key, str(place)) in self._made for place, section in printed.items())
+        return Tally(made, len(printed) - made)
+
+    async def _get_ready(self, places: Sequence[int], ahead: Sequence[int]) -> None:
+        wanted = [*places, *ahead] if self._looks_ahead else places
+        try:
+            sections = await self._render(wanted)
+        except (ReportError, WorkCrashed):
+            if len(wanted) == len(places):
+                raise
+            # The fault may be another item's, which must meet it alone.
+            self._looks_ahead = False
+            sections = await self._render(places)
+        self._known = await self._look_up_all(sections)
+        self._ready = dict(zip(wanted, sections, strict=False))
+
+    async def _look_up_all(self, sections: Sequence[RenderedSection]) -> dict[str, _Facts]:
         found = await map_bounded(self._look_up, sections, _LOOKUPS_AT_ONCE)
         known = {section.key: facts for section, facts in zip(sections, found, strict=True) if facts}
         if missing := [section.key for section in sections if section.key not in known]:
             await write_in_thread(self._cache.will_write, missing)
-        for section in sections:
-            if section.key not in known:
-                known[section.key] = await self._print(section)
-        return [_described(section, known[section.key]) for section in sections]
+        return known
+
+    async def _obtain(self, section: RenderedSection, known: dict[str, _Facts]) -> PrintedSection:
+        if section.key not in known:
+            known[section.key] = await self._print(section)
+        return _described(section, known[section.key])
 
     async def _render(self, places: Sequence[int]) -> list[RenderedSection]:
         label, version = self._plan.sections[places[0]].label, await self._engine.version()
@@ -88,7 +120,7 @@ class Printer:
         facts = self._reusable_facts(entry) if entry else None
         metrics.count_lookup("section", hit=facts is not None)
         if entry and entry.maker == self._cache.maker(section.purpose):
-            self.made.add((section.key, section.purpose))
+            self._made.add((section.key, section.purpose))
         return facts
 
     def _reusable_facts(self, entry: Entry) -> _Facts | None:
@@ -113,7 +145,7 @@ class Printer:
             raise WorkCrashed(f"{section.label}: {error}", section.purpose) from None
         encoded = msgspec.msgpack.encode(facts)
         await write_in_thread(self._cache.write, section.key, examined.payload, encoded, section.purpose)
-        self.made.add((section.key, section.purpose))
+        self._made.add((section.key, section.purpose))
         return facts
 
 

@@ -4,22 +4,28 @@ import asyncio
 import os
 import secrets
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from typing import TypeVar, TypeVarTuple
+from weakref import WeakValueDictionary
 
 from pressrun.batches import AttemptKey
 from pressrun.concurrency import Turns
-from pressrun.errors import Crashed, ReportError
-from pressrun.pipeline.context import AttemptContext, store_at
+from pressrun.errors import Crashed, ReportError, SetupError
+from pressrun.pipeline.context import AttemptContext, load_plan, load_sharded_plan, store_at
 from pressrun.processes.pool import Pool
 from pressrun.reports.charts import draw_chart
 from pressrun.reports.definition import FILE
-from pressrun.reports.plan import Plan
+from pressrun.reports.plan import Plan, ShardedPlan
 from pressrun.settings import Settings
-from pressrun.store.inputs import Inputs
+from pressrun.store.formats import Manifest
+from pressrun.store.ledger import Ledger, not_found
+from pressrun.store.places import Destination
 
 Answer = TypeVar("Answer")
 Arguments = TypeVarTuple("Arguments")
+
+# How often one piece of work may crash the browser or a child process before it counts as the cause.
+MOST_CRASHES = 4
 
 # The first chart in a process takes as long as twenty others.
 _draw_a_first_chart = partial(draw_chart, {"mark": "point"}, [], "en-US")
@@ -48,7 +54,7 @@ class StepRunner:
         self._chart_pool = Pool(settings.cores)
         # Accepting has turns of its own, so that it never waits for rendering.
         self._accepting, self._working, self._drawing = (Turns(settings.cores) for _ in range(3))
-        self._recent_plan = lru_cache(maxsize=8)(self._load_plan)
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def warm_up(self, children: int) -> None:
         await self._pool.warm_up(children)
@@ -78,12 +84,36 @@ class StepRunner:
         )
 
     async def plan(self, attempt: AttemptKey) -> Plan:
-        return await asyncio.to_thread(self._recent_plan, attempt)
+        return await asyncio.to_thread(load_plan, self.store, attempt.export_id, attempt.plan)
+
+    async def sharded_plan(self, attempt: AttemptKey) -> ShardedPlan:
+        return await asyncio.to_thread(load_sharded_plan, self.store, attempt.export_id, attempt.plan)
+
+    async def manifest(self, attempt: AttemptKey) -> Manifest:
+        manifest = await asyncio.to_thread(Ledger(self.store).manifest, attempt.export_id, attempt.number)
+        if manifest is None:
+            raise not_found(attempt.export_id)
+        return manifest
+
+    async def destination(self, attempt: AttemptKey) -> Destination | None:
+        if (name := (await self.manifest(attempt)).request.deliver) is None:
+            return None
+        if name not in self.settings.destinations:
+            raise SetupError(f"PRESSRUN_DESTINATIONS has no {name} on a worker of the printing queue")
+        return Destination(name, self.settings.destinations[name], attempt.export_id)
+
+    def one_at_a_time(self, work: str) -> asyncio.Lock:
+        """For work that an export's batches should not do side by side."""
+        return self._locks.setdefault(work, asyncio.Lock())
 
     async def accept(self, step: Callable[[*Arguments], Answer], *arguments: *Arguments) -> Answer:
         """Run a step that a caller is waiting for."""
         async with self._accepting.take(secrets.token_hex()):
             return await self._with_time_limit(self._pool, FILE, step, *arguments)
+
+    async def accept_stream(self, step: Callable[[*Arguments], Answer], *arguments: *Arguments) -> Answer:
+        """The same for one whose time follows the length of a stream, which has limits of its own."""
+        return await self.run("streams", step, *arguments)
 
     async def render(
         self,
@@ -127,6 +157,3 @@ class StepRunner:
             ) from None
         except Crashed as error:
             raise WorkCrashed(f"{label}: {error}", label) from None
-
-    def _load_plan(self, attempt: AttemptKey) -> Plan:
-        return Plan.decode(Inputs(self.store, attempt.export_id).load(attempt.plan))

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 from pressrun.errors import InvalidInput
 from pressrun.reports.json_text import decode_json, encode_json, parse_json
@@ -11,6 +11,7 @@ from pressrun.reports.snapshot import Snapshot
 
 __all__ = ["DataFile", "decode_json", "encode_json", "parse_json", "read_data"]
 
+_MOST_FAULTS = 20
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 # How the files begin that people send for data by mistake. Many a bank's "Excel" export is a web page.
 _OTHER_FILES = {
@@ -31,8 +32,17 @@ class DataFile:
     content: bytes
 
 
-def read_data(file: DataFile, snapshot: Snapshot, max_depth: int) -> tuple[dict[str, Any], list[str]]:
-    """The data, and the warnings that reading it gave."""
+class SchemaFault(NamedTuple):
+    """One way in which data fails the report's schema."""
+
+    path: tuple[str | int, ...]
+    message: str
+
+
+def read_data(
+    file: DataFile, snapshot: Snapshot, max_depth: int, *, check: bool = True
+) -> tuple[dict[str, Any], list[str]]:
+    """The data, and the warnings that reading it gave. `check` applies the schema."""
     definition = snapshot.definition
     takes_tables = definition.table is not None
     _refuse_other_files(file, takes_tables)
@@ -52,11 +62,32 @@ def read_data(file: DataFile, snapshot: Snapshot, max_depth: int) -> tuple[dict[
         stated = definition.locale if definition.locale and "{" not in definition.locale else None
         table = read_table(file.content, file.name, definition.table, stated, definition.password_keys)
         data, warnings = table.as_data(), table.warnings
-    if definition.schema:
-        from pressrun.reports.schema import check_schema
-
-        check_schema(data, file.name, snapshot, definition.schema, definition.password_keys)
+    if check:
+        check_data(data, file.name, snapshot)
     return data, warnings
+
+
+def check_data(data: dict[str, Any], name: str, snapshot: Snapshot) -> None:
+    if faults := schema_faults(data, name, snapshot, _MOST_FAULTS + 1):
+        raise InvalidInput(describe_faults(faults, name, snapshot))
+
+
+def schema_faults(
+    data: dict[str, Any], name: str, snapshot: Snapshot, most: int | None = None
+) -> list[SchemaFault]:
+    if (schema := snapshot.definition.schema) is None:
+        return []
+    from pressrun.reports.schema import find_faults
+
+    return [SchemaFault(*fault) for fault in find_faults(data, name, snapshot, schema, most)]
+
+
+def describe_faults(faults: list[SchemaFault], name: str, snapshot: Snapshot, root: str = "data") -> str:
+    from pressrun.reports.schema import json_path
+
+    named = "; ".join(f"{json_path(fault.path, root)}: {fault.message}" for fault in faults[:_MOST_FAULTS])
+    more = "; and more" if len(faults) > _MOST_FAULTS else ""
+    return f"{name} does not meet {snapshot.definition.schema}: {named}{more}"
 
 
 def _refuse_other_files(file: DataFile, takes_tables: bool) -> None:

@@ -3,9 +3,33 @@
 from collections.abc import Iterable
 from typing import Any
 
+from pressrun.errors import InvalidInput, ReportError
+from pressrun.reports.definition import Definition, field_name
 from pressrun.reports.sandbox import PartialData
 
 Data = dict[str, Any]
+
+
+def repeated_lists(data: Data, definition: Definition) -> dict[str, list[Any]]:
+    lists = {}
+    for number, rule in enumerate(definition.sections):
+        if rule.each is not None:
+            try:
+                lists[rule.each] = list_at(data, rule.each)
+            except ValueError as error:
+                raise ReportError(f"{field_name(number, 'each')}: {error}") from None
+    return lists
+
+
+def with_room_for(data: Data, path: str, name: str) -> Data:
+    """With an empty list at `path`, whose elements come as a stream. `name` is the data's."""
+    key, _, rest = path.partition(".")
+    found = data.get(key, {} if rest else [])
+    if rest and isinstance(found, dict):
+        return {**data, key: with_room_for(found, rest, name)}
+    if rest or found != []:
+        raise InvalidInput(f"{name} has `{key}`, where `items` would go: give the list in only one of them")
+    return {**data, key: []}
 
 
 def list_at(data: Data, path: str) -> list[Any]:

@@ -1,5 +1,6 @@
 """The sections that one report and its data give. Stored with each attempt."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -11,6 +12,12 @@ _MOST_WARNINGS_NAMED = 20
 
 # Where a list or an item lies in the stored items: its first byte, and the one after its last.
 Span = tuple[int, int]
+
+
+def refuse_warnings(warnings: Iterable[str]) -> None:
+    """For a strict report."""
+    if found := list(dict.fromkeys(warnings)):
+        raise ReportError(f"{'; '.join(found[:_MOST_WARNINGS_NAMED])} (report.toml has strict = true)")
 
 
 class Section(msgspec.Struct, frozen=True, array_like=True):
@@ -25,6 +32,7 @@ class Section(msgspec.Struct, frozen=True, array_like=True):
     # From 1 for a repeated section, otherwise 0.
     index: int
     item: Span | None
+    timezone: str = ""
 
     @property
     def label(self) -> str:
@@ -63,16 +71,27 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     # About the data, rather than any one section.
     warnings: list[str] = []
     strict: bool = False
+    # The report's own time zone, or "" for none.
+    timezone: str = ""
     # Whether the list came as a stream, so that no section can read it whole.
     streamed: bool = False
+    # False where the report is known to have none, which saves asking for each document.
+    overlay: bool = True
+    # Whether an item's failure is kept with that item, and how many the export can bear.
+    by_item: bool = False
+    max_failed_items: int = 0
+    # Whether the report states a key. Then, by item: its key, and why it failed in planning if it did.
+    keyed: bool = False
+    keys: dict[int, str] = {}
+    failed: dict[int, str] = {}
 
     @classmethod
     def decode(cls, stored: bytes) -> "Plan":
         return msgspec.json.decode(stored, type=cls)
 
     def refuse_if_strict(self, warnings: Iterable[str]) -> None:
-        if self.strict and (found := list(dict.fromkeys(warnings))):
-            raise ReportError(f"{'; '.join(found[:_MOST_WARNINGS_NAMED])} (report.toml has strict = true)")
+        if self.strict:
+            refuse_warnings(warnings)
 
     @cached_property
     def body(self) -> list[int]:
@@ -86,3 +105,47 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     @cached_property
     def charts(self) -> list[tuple[int, str]]:
         return [(place, name) for place, section in enumerate(self.sections) for name in section.charts]
+
+    @cached_property
+    def item_sections(self) -> dict[int, list[int]]:
+        """The places of each item's own sections, in the order of the items. For a report with one list."""
+        places: defaultdict[int, list[int]] = defaultdict(list)
+        for place, section in enumerate(self.sections):
+            if section.index:
+                places[section.index].append(place)
+        return dict(sorted(places.items()))
+
+
+class Shard(msgspec.Struct, frozen=True):
+    """A run of consecutive items in a mass run."""
+
+    # The digest of the `Plan` of those that this attempt makes, if any, and how many sections are their own.
+    plan: str | None
+    sections: int
+    # The earlier attempt that accounts for its other items, or 0.
+    kept: int = 0
+
+
+class ShardedPlan(msgspec.Struct, frozen=True, kw_only=True):
+    """The plan of a mass run. It names an ordinary plan for each shard, so that nothing loads them all."""
+
+    version: int = 1
+    # Shard N has the items after N times this many.
+    shard_items: int
+    shards: list[Shard]
+    snapshot: str
+    files: dict[str, str]
+    warnings: list[str]
+    # The titles of the unrepeated sections, which are in every shard and count once.
+    common_body: list[str]
+    common_contents: list[str]
+    # Where the report states a key: the digest of the index that `Claims` wrote, and its fences.
+    key_index: str | None
+    key_fences: list[int]
+
+    @classmethod
+    def decode(cls, stored: bytes) -> "ShardedPlan":
+        return msgspec.json.decode(stored, type=cls)
+
+    def shard_of(self, index: int) -> int:
+        return (index - 1) // self.shard_items

@@ -1,125 +1,216 @@
-"""Works out an export's sections from its report and data, and packs the data so that each loads its own."""
+"""Works out an export's sections from its report and data, an item at a time."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from itertools import groupby
-from typing import Any
+from typing import IO, NamedTuple
 
 from pressrun.errors import InvalidInput, ReportError, TooLarge
 from pressrun.limits import Limits
+from pressrun.reports.claims import Claims
 from pressrun.reports.data import encode_json, parse_json
 from pressrun.reports.definition import FILE, SectionRule, field_name
-from pressrun.reports.filenames import UniqueNames, safe_filename
+from pressrun.reports.elements import Element
+from pressrun.reports.filenames import safe_filename
 from pressrun.reports.filters import parse_locale
-from pressrun.reports.lists import Data, list_at, without_lists
+from pressrun.reports.lists import Data, without_lists
 from pressrun.reports.plan import Document, Plan, Section, Span
 from pressrun.reports.snapshot import Snapshot, normal_path
 from pressrun.reports.templates import Names, Templates
-from pressrun.store.inputs import digest
+from pressrun.store.staging import Staging
 
 DEFAULT_LOCALE = "en-US"
 # Titles come back in every status and event.
 _LONGEST_TITLE = 1000
 
-
-def make_plan(
-    name: str, snapshot: Snapshot, data: Data, files: Mapping[str, str], split: bool, limits: Limits
-) -> tuple[Plan, list[bytes]]:
-    """The plan, and the inputs that it names by digest. `files` gives the digest of each sent file."""
-    try:
-        return _Planner(snapshot, data, split, limits).plan(name, files)
-    except ReportError as error:
-        raise InvalidInput(f"{FILE}: {error}") from None
-    except UnicodeEncodeError:
-        raise InvalidInput("the data holds half of a surrogate pair, which is not a character") from None
+_Rules = list[tuple[int, SectionRule]]
 
 
-class _Planner:
-    def __init__(self, snapshot: Snapshot, data: Data, split: bool, limits: Limits) -> None:
-        self._snapshot = snapshot
-        self._definition = snapshot.definition
+class Form(NamedTuple):
+    """What a request says about the shape of its plan."""
+
+    split: bool = False
+    streamed: bool = False
+    max_failed_items: int = 0
+    # Whether an item's failure is kept with that item, rather than ending the export where it happens.
+    by_item: bool = False
+
+
+class PlannedItem(NamedTuple):
+    """One element's share of a plan."""
+
+    number: int
+    key: str | None
+    sections: list[Section]
+    # Empty unless it gets a PDF of its own.
+    filename: str
+    fault: str | None
+
+
+class Planner:
+    """Plans the items of one export, and puts them together as one plan or as several."""
+
+    def __init__(
+        self,
+        name: str,
+        snapshot: Snapshot,
+        data: Data,
+        files: Mapping[str, str],
+        form: Form,
+        limits: Limits,
+        staging: Staging,
+        claims: Claims,
+    ) -> None:
+        """`files` gives the digest of each sent file. A fault in report.toml is raised as `ReportError`."""
+        self._definition = definition = snapshot.definition
         self._templates = Templates(snapshot, limits)
-        self._data = data
-        self._split = split
-        self._limits = limits
-        self._lists = self._find_lists()
-        self._shared = without_lists(data, self._lists, split=split)
-        self._locale = self._locale_from(self._definition.locale, "locale", DEFAULT_LOCALE, {"data": data})
+        self.form = form
+        self.claims = claims
+        self.staging = staging
+        self._sections_left = None if form.streamed else limits.sections
+        self._most_sections = limits.sections
+        _check_chart_specs(snapshot)
 
-    def plan(self, name: str, files: Mapping[str, str]) -> tuple[Plan, list[bytes]]:
-        self._check_chart_specs()
-        items, list_spans, item_spans = _pack(self._lists)
-        shared, snapshot = encode_json(self._shared), self._snapshot.encode()
-        sections = self._sections(item_spans)
-        names = {"data": self._data}
-        title = self._title(self._definition.title or name, "title", self._locale, names)
-        wanted = self._templates.text(self._definition.filename or name, "filename", self._locale, names)
-        filename = safe_filename(wanted, ".zip" if self._split else ".pdf", "report")
-        whole = Document(title, filename, self._locale, 0, list(range(len(sections))))
-        documents = self._documents_per_item(sections) if self._split else [whole]
-        if not sections or not documents:
-            raise InvalidInput("there is nothing to print: this data gives no sections")
-        plan = Plan(
-            title=title,
-            filename=filename,
-            split=self._split,
+        self._rules: dict[str | None, _Rules] = {each: [] for each in [None, *definition.repeated_lists]}
+        # Neighbours over one list go item by item, so each run of them is one group.
+        self._groups: list[int] = []
+        for group, (each, rules) in enumerate(groupby(definition.sections, lambda rule: rule.each)):
+            for rule in rules:
+                if rule.split or not form.split:
+                    self._rules[each].append((len(self._groups), rule))
+                self._groups.append(group)
+        self._key_rule = next(((n, rule.key) for n, rule in enumerate(definition.sections) if rule.key), None)
+        self.keyed = self._key_rule is not None
+
+        lists = definition.repeated_lists
+        self._shared = without_lists(data, lists, split=form.split, streamed=form.streamed)
+        self.snapshot, self._shared_digest = map(staging.add, (snapshot.encode(), encode_json(self._shared)))
+        self.files = dict(files)
+        # As much as the report's own title may see.
+        self.whole_data = self._shared if form.streamed else data
+        whole = {"data": self.whole_data}
+        self._locale = self._locale_from(definition.locale, "locale", DEFAULT_LOCALE, whole)
+        names = {"data": self._shared} if form.split else whole
+        self.common = [self._section(*rule, 0, names, None) for rule in self._wanted(None, 0, names)]
+        self._count(self.common)
+        self.title = self._title(definition.title or name, "title", self._locale, whole)
+        wanted = self._templates.text(definition.filename or name, "filename", self._locale, whole)
+        self.filename = safe_filename(wanted, ".zip" if form.split else ".pdf", "report")
+
+    def pack(
+        self, path: str, elements: Iterable[Element], packed: IO[bytes]
+    ) -> tuple[list[PlannedItem], Span]:
+        """Plans elements of the list at `path`, and appends them to `packed` as a JSON array."""
+        items = []
+        opening = position = packed.tell()
+        position += packed.write(b"[")
+        for element in elements:
+            if position > opening + 1:
+                position += packed.write(b",")
+            start = position
+            position += packed.write(element.encoded or b"null")
+            if item := self._item(path, element, (start, position)):
+                self._count(item.sections)
+                items.append(item)
+        return items, (opening, position + packed.write(b"]"))
+
+    def plan(
+        self, items: list[PlannedItem], lists: dict[str, Span], packed: str, warnings: list[str]
+    ) -> Plan:
+        """Of these items and the unrepeated sections. `packed` is the digest of what `pack` wrote."""
+        sections = [*self.common, *(section for item in items for section in item.sections)]
+        sections.sort(key=lambda section: (self._groups[section.rule], section.index, section.rule))
+        if self.form.split:
+            documents = _documents(items, sections)
+        else:
+            documents = [Document(self.title, self.filename, self._locale, 0, list(range(len(sections))))]
+        return Plan(
+            title=self.title,
+            filename=self.filename,
+            split=self.form.split,
             sections=sections,
             documents=documents,
-            lists=list_spans,
-            snapshot=digest(snapshot),
-            shared=digest(shared),
-            items=digest(items),
-            files=dict(files),
+            lists=lists,
+            snapshot=self.snapshot,
+            shared=self._shared_digest,
+            items=packed,
+            files=self.files,
+            warnings=warnings,
             strict=self._definition.strict,
+            streamed=self.form.streamed,
+            overlay=self._definition.overlay is not None,
+            by_item=self.form.by_item,
+            max_failed_items=self.form.max_failed_items,
+            keyed=self.keyed,
+            keys={item.number: item.key for item in items if item.key is not None},
+            failed={item.number: item.fault for item in items if item.fault},
         )
-        return plan, [snapshot, shared, items]
 
-    def _find_lists(self) -> dict[str, list[Any]]:
-        repeated = self._definition.repeated_lists
-        if self._split and len(repeated) != 1:
-            found = f"several: {', '.join(repeated)}" if repeated else "none: no section has `each`"
-            raise InvalidInput(f"split needs a report that repeats over exactly one list; it has {found}")
-        lists = {}
-        for number, rule in enumerate(self._definition.sections):
-            if rule.each is not None:
-                try:
-                    lists[rule.each] = list_at(self._data, rule.each)
-                except ValueError as error:
-                    raise ReportError(f"{field_name(number, 'each')}: {error}") from None
-        return lists
-
-    def _check_chart_specs(self) -> None:
-        for path in {chart.spec for rule in self._definition.sections for chart in rule.charts.values()}:
-            if not isinstance(parse_json(self._snapshot.files[normal_path(path)], path), dict):
-                raise InvalidInput(f"{path} must be a JSON object: a Vega-Lite specification")
-
-    def _candidates(self) -> Iterator[tuple[int, SectionRule, int]]:
-        """Each rule with each index that it repeats for. Neighbours over one list go item by item."""
-        for each, group in groupby(enumerate(self._definition.sections), lambda pair: pair[1].each):
-            rules = [(number, rule) for number, rule in group if rule.split or not self._split]
-            for index in [0] if each is None else range(1, len(self._lists[each]) + 1):
-                yield from ((number, rule, index) for number, rule in rules)
-
-    def _names(self, rule: SectionRule, index: int) -> Names:
-        if rule.each is None:
-            return {"data": self._shared if self._split else self._data}
-        return {"data": self._shared, "item": self._lists[rule.each][index - 1], "index": index}
-
-    def _sections(self, item_spans: dict[str, list[Span]]) -> list[Section]:
+    def _item(self, path: str, element: Element, span: Span) -> PlannedItem | None:
+        """None where `when` leaves out all its sections."""
+        index, fault, filename = element.number, element.fault, ""
+        if fault and not self.form.max_failed_items:
+            raise InvalidInput(fault)
+        names = {"data": self._shared, "item": element.value, "index": index}
+        rules, key = self._rules[path], None
         sections: list[Section] = []
-        for number, rule, index in self._candidates():
-            names, locale = self._names(rule, index), self._locale
-            if rule.when and not self._templates.value(
-                rule.when, _field(number, "when", index), locale, names, bool
-            ):
-                continue
-            if len(sections) == self._limits.sections:
-                raise TooLarge(f"more than {self._limits.sections} sections (PRESSRUN_MAX_SECTIONS)")
+        try:
+            if element.encoded is not None:
+                rules = self._wanted(path, index, names) or (rules if fault else [])
+                key = self._key(index, names) if rules else None
+                sections = [self._section(*rule, index, names, span) for rule in rules]
+            if sections and self.form.split and not fault:
+                filename = self.claims.filename(self._filename(sections, names))
+        except (ReportError, TooLarge) as error:
+            if not self.form.max_failed_items:
+                raise
+            fault = fault or f"{FILE}: {str(error).removeprefix(f'{FILE}: ')}"
+            with suppress(ReportError, TooLarge):
+                key = self._key(index, names)
+        if not rules:
+            return None
+        if key is not None:
+            self.claims.key(key, index)
+        if fault:
+            # They are never printed, but they count in the progress.
+            titles = [section.title for section in sections] or [key or f"Item {index}"] * len(rules)
+            sections = [
+                Section(number, title, self._locale, False, [], index, span)
+                for (number, _), title in zip(rules, titles, strict=True)
+            ]
+        return PlannedItem(index, key, sections, filename, fault)
+
+    def _wanted(self, path: str | None, index: int, names: Names) -> _Rules:
+        return [
+            (number, rule)
+            for number, rule in self._rules[path]
+            if not rule.when
+            or self._templates.value(rule.when, _field(number, "when", index), self._locale, names, bool)
+        ]
+
+    def _section(
+        self, number: int, rule: SectionRule, index: int, names: Names, span: Span | None
+    ) -> Section:
+        locale = self._locale
+        if rule.locale:
             locale = self._locale_from(rule.locale, _field(number, "locale", index), locale, names)
-            title = self._title(rule.title, _field(number, "title", index), locale, names)
-            item = None if rule.each is None else item_spans[rule.each][index - 1]
-            sections.append(Section(number, title, locale, rule.contents, list(rule.charts), index, item))
-        return sections
+        title = self._title(rule.title, _field(number, "title", index), locale, names)
+        return Section(number, title, locale, rule.contents, list(rule.charts), index, span)
+
+    def _count(self, sections: list[Section]) -> None:
+        if self._sections_left is not None:
+            self._sections_left -= len(sections)
+            if self._sections_left < 0:
+                raise TooLarge(f"more than {self._most_sections} sections (PRESSRUN_MAX_SECTIONS)")
+
+    def _key(self, index: int, names: Names) -> str | None:
+        if self._key_rule is None:
+            return None
+        number, source = self._key_rule
+        field = _field(number, "key", index)
+        if key := self._title(source, field, self._locale, names):
+            return key
+        raise ReportError(f"{field}: it comes out empty")
 
     def _title(self, source: str, field: str, locale: str, names: Names) -> str:
         title = self._templates.text(source, field, locale, names)
@@ -137,48 +228,32 @@ class _Planner:
             raise ReportError(f"{field}: {error}") from None
         return locale.replace("_", "-")
 
-    def _documents_per_item(self, sections: list[Section]) -> list[Document]:
-        places_by_item = defaultdict(list)
-        for place, section in enumerate(sections):
-            places_by_item[section.index].append(place)
-        common = places_by_item.pop(0, [])
-        documents, unique = [], UniqueNames()
-        for index, places in sorted(places_by_item.items()):
-            own = [sections[place] for place in places]
-            filename = unique.claim(safe_filename(self._wanted_filename(own), ".pdf", str(index)))
-            # Not the report's title, which may have read the whole list.
-            documents.append(Document(own[0].title, filename, own[0].locale, index, sorted(common + places)))
-        return documents
-
-    def _wanted_filename(self, sections: list[Section]) -> str:
+    def _filename(self, sections: list[Section], names: Names) -> str:
+        wanted = sections[0].title
         for section in sections:
-            rule = self._definition.sections[section.rule]
-            if rule.filename:
+            if source := self._definition.sections[section.rule].filename:
                 field = _field(section.rule, "filename", section.index)
-                return self._templates.text(
-                    rule.filename, field, section.locale, self._names(rule, section.index)
-                )
-        return sections[0].title
+                wanted = self._templates.text(source, field, section.locale, names)
+                break
+        return safe_filename(wanted, ".pdf", str(sections[0].index))
+
+
+def _check_chart_specs(snapshot: Snapshot) -> None:
+    for path in {chart.spec for rule in snapshot.definition.sections for chart in rule.charts.values()}:
+        if not isinstance(parse_json(snapshot.files[normal_path(path)], path), dict):
+            raise InvalidInput(f"{path} must be a JSON object: a Vega-Lite specification")
+
+
+def _documents(items: list[PlannedItem], sections: list[Section]) -> list[Document]:
+    places: dict[int, list[int]] = {index: [] for index in [0, *(item.number for item in items)]}
+    for place, section in enumerate(sections):
+        places[section.index].append(place)
+    # Not the report's title, which may have read the whole list.
+    return [
+        Document(own[0].title, filename, own[0].locale, index, sorted(places[0] + places[index]))
+        for index, _, own, filename, _ in items
+    ]
 
 
 def _field(rule: int, key: str, index: int) -> str:
     return field_name(rule, key) + (f" (item {index})" if index else "")
-
-
-def _pack(lists: dict[str, list[Any]]) -> tuple[bytes, dict[str, Span], dict[str, list[Span]]]:
-    """The lists as JSON arrays, end to end, with where each list and each item lies."""
-    packed = bytearray()
-    list_spans: dict[str, Span] = {}
-    item_spans: dict[str, list[Span]] = {}
-    for path, items in lists.items():
-        opening = len(packed)
-        spans: list[Span] = []
-        packed += b"["
-        for item in items:
-            packed += b"," if spans else b""
-            start = len(packed)
-            packed += encode_json(item)
-            spans.append((start, len(packed)))
-        packed += b"]"
-        list_spans[path], item_spans[path] = (opening, len(packed)), spans
-    return bytes(packed), list_spans, item_spans

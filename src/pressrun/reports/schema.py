@@ -15,23 +15,24 @@ from pressrun.errors import InvalidInput
 from pressrun.reports.json_text import encode_json, parse_json
 from pressrun.reports.snapshot import Snapshot, normal_path
 
-_MOST_FAULTS = 20
 # `multipleOf` fails where the quotient has more digits than this.
 _DIGITS = 1000
 # The messages of these keywords list the elements that they refuse.
 _QUOTE_ELEMENTS = ("items", "additionalItems", "unevaluatedItems")
 
 
-def check_schema(
-    data: dict[str, Any], data_name: str, snapshot: Snapshot, path: str, secrets: frozenset[str] = frozenset()
-) -> None:
-    """No message quotes what lies under a key in `secrets`."""
-    validator = _validator(snapshot.files[normal_path(path)], path)
+def find_faults(
+    data: dict[str, Any], data_name: str, snapshot: Snapshot, path: str, most: int | None
+) -> list[tuple[tuple[str | int, ...], str]]:
+    """Where each fault lies, and what it is. No message quotes a value that makes the password."""
+    validator, secrets = (
+        _validator(snapshot.files[normal_path(path)], path),
+        snapshot.definition.password_keys,
+    )
     try:
         with localcontext(prec=_DIGITS):
-            faults = [
-                _describe(fault, secrets) for fault in islice(validator.iter_errors(data), _MOST_FAULTS + 1)
-            ]
+            faults = islice(validator.iter_errors(data), most)
+            return [(tuple(fault.absolute_path), _describe(fault, secrets)) for fault in faults]
     except DecimalException:
         raise InvalidInput(f"{data_name} has a number that is too large to check against {path}") from None
     except UnicodeEncodeError:
@@ -40,9 +41,10 @@ def check_schema(
         raise InvalidInput(f"{path}: a $ref refers to itself without end") from None
     except Unresolvable as error:
         raise InvalidInput(f"{path}: $ref may only point inside the schema, not to {error.ref}") from None
-    if faults:
-        more = "; and more" if len(faults) > _MOST_FAULTS else ""
-        raise InvalidInput(f"{data_name} does not meet {path}: {'; '.join(faults[:_MOST_FAULTS])}{more}")
+
+
+def json_path(path: tuple[str | int, ...], root: str) -> str:
+    return ValidationError("", path=path).json_path.replace("$", root, 1)
 
 
 @lru_cache(maxsize=16)
@@ -100,4 +102,4 @@ def _describe(fault: ValidationError, secrets: frozenset[str]) -> str:
     )
     if is_secret and fault.validator in _QUOTE_ELEMENTS:
         message = "has more elements than are allowed"
-    return f"{fault.json_path.replace('$', 'data', 1)}: {message[:200]}"
+    return message[:200]

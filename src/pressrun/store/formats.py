@@ -1,14 +1,17 @@
 """The facts that the store keeps about an export. Add fields only with defaults: old files must open."""
 
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
+from pressrun.batches import ItemTerms
 from pressrun.errors import Unavailable
 from pressrun.progress import Progress, Result, Tally
 from pressrun.store.checksums import from_json
 
 VERSION = 1
+# Of a manifest that an earlier Pressrun would misread: its items fail one by one, or it is delivered.
+ITEMS_VERSION = 2
 
 
 class Stored(msgspec.Struct, frozen=True, kw_only=True):
@@ -33,6 +36,11 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     # Tells a repeat of the request from another one with the same idempotency key.
     fingerprint: str
     created_at: float
+    max_failed_items: int = 0
+    source: dict[str, Any] | None = None
+    deliver: str | None = None
+    # How errors refer to its stream of items.
+    items_name: str | None = None
 
 
 class PlanSummary(msgspec.Struct, frozen=True, kw_only=True):
@@ -47,6 +55,18 @@ class PlanSummary(msgspec.Struct, frozen=True, kw_only=True):
     contents: int
     charts: int
     documents: int
+    # Set where items fail one by one.
+    items: ItemTerms | None = None
+    # Digests of the items as they were sent, and of the elements that retries have put in their place.
+    stream: str | None = None
+    corrections: str | None = None
+    # The earlier attempt of a mass run whose finished items this one keeps, or 0.
+    mends: int = 0
+
+    @property
+    def sharded(self) -> bool:
+        """Whether this is a mass run, whose plan is a `ShardedPlan`."""
+        return bool(self.items and self.items.shards)
 
 
 class Manifest(Stored, frozen=True, kw_only=True):
@@ -107,7 +127,7 @@ Kind = TypeVar("Kind", bound=Stored)
 def decode(key: str, content: bytes, kind: type[Kind]) -> Kind:
     """Raises `Damaged`, naming the key."""
     version = from_json(key, content, Stored).version
-    if version > VERSION:
+    if version > ITEMS_VERSION:
         raise Unavailable(
             f"the store (PRESSRUN_STORE) holds format {version}, from a newer Pressrun: upgrade"
         )

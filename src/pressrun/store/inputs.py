@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from pathlib import Path
 
 from pressrun.errors import Damaged, NotFound
 from pressrun.store import keys
@@ -29,6 +30,17 @@ class Inputs:
     def save(self, contents: Iterable[bytes]) -> None:
         with ThreadPoolExecutor(8) as threads:
             list(threads.map(lambda content: self._store.put(self._key(digest(content)), content), contents))
+
+    def save_file(self, name: str, source: Path) -> None:
+        """`name` is its digest."""
+        self._store.put_file(self._key(name), source)
+
+    def read(self, name: str) -> Iterator[bytes]:
+        """One of any size. Damage shows only at its end."""
+        try:
+            yield from _checked_chunks(self._store, self._key(name), name)
+        except NotFound:
+            raise Damaged(_GONE) from None
 
     def load(self, name: str) -> bytes:
         content = self._store.get(self._key(name))
@@ -57,17 +69,16 @@ class Inputs:
 @lru_cache(maxsize=64)
 def _checked_blocks(store: Store, key: str, name: str) -> list[int]:
     """A digest says nothing of a part, so a process checks the whole once and notes each block's checksum."""
+    return _block_checksums(_checked_chunks(store, key, name))
+
+
+def _checked_chunks(store: Store, key: str, name: str) -> Iterator[bytes]:
     whole = hashlib.sha256()
-
-    def chunks() -> Iterator[bytes]:
-        for chunk in store.read(key):
-            whole.update(chunk)
-            yield chunk
-
-    checksums = _block_checksums(chunks())
+    for chunk in store.read(key):
+        whole.update(chunk)
+        yield chunk
     if whole.hexdigest() != name:
         raise damaged(key)
-    return checksums
 
 
 def _block_checksums(chunks: Iterable[bytes]) -> list[int]:

@@ -54,6 +54,10 @@ def results(export_id: str, attempt: int) -> str:
     return f"{export(export_id)}results/{attempt}/"
 
 
+def items(export_id: str, attempt: int) -> str:
+    return f"{export(export_id)}items/{attempt}/"
+
+
 def private_cache(export_id: str) -> str:
     return f"{export(export_id)}cache/"
 

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import secrets
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 from math import ceil
 from pathlib import Path
@@ -13,6 +14,7 @@ from pressrun.progress import Result
 from pressrun.store import keys
 from pressrun.store.base import CHUNK_BYTES, Store
 from pressrun.store.checksums import damaged
+from pressrun.store.pieces import Piece, load_pieces, read_pieces, save_pieces
 
 log = logging.getLogger(__name__)
 
@@ -24,24 +26,46 @@ _MOST_HELD_BACK = 4 * 2**20
 
 
 def save_result(store: Store, export_id: str, attempt: int, source: Path, pages: int) -> Result:
-    # Never the same name twice, so that a stale try cannot overwrite the file that the record names.
-    key = f"{keys.results(export_id, attempt)}{secrets.token_hex(8)}{source.suffix}"
-    whole, blocks = hashlib.sha256(), []
+    key = _new_key(export_id, attempt, source.suffix)
     with blaming_tmpdir(), source.open("rb") as file:
         size = source.stat().st_size
-        for _ in range(0, size, _block_bytes(size)):
-            block = hashlib.sha256()
-            for _ in range(_block_bytes(size) // CHUNK_BYTES):
-                chunk = file.read(CHUNK_BYTES)
-                whole.update(chunk)
-                block.update(chunk)
-            blocks.append(block.hexdigest()[:_DIGITS_KEPT])
+        checksums = _checksums(iter(partial(file.read, CHUNK_BYTES), b""), size)
     store.put_file(key, source)
-    return Result(key, size, pages, whole.hexdigest(), tuple(blocks))
+    return Result(key, size, pages, *checksums)
+
+
+def save_pieced_result(store: Store, export_id: str, attempt: int, pieces: list[Piece], pages: int) -> Result:
+    """Reads every piece, so it also raises `Damaged` if one is missing."""
+    key, size = _new_key(export_id, attempt, ".pieces"), _size_of(pieces)
+    checksums = _checksums(read_pieces(store, pieces, 0, size), size)
+    save_pieces(store, key, pieces)
+    return Result(key, size, pages, *checksums, pieced=True)
+
+
+def _new_key(export_id: str, attempt: int, suffix: str) -> str:
+    # Never the same name twice, so that a stale try cannot overwrite the file that the record names.
+    return f"{keys.results(export_id, attempt)}{secrets.token_hex(8)}{suffix}"
+
+
+def _checksums(chunks: Iterable[bytes], size: int) -> tuple[str, tuple[str, ...]]:
+    """Of the whole, and of each block."""
+    whole, blocks, stream = hashlib.sha256(), [], _Reader(chunks)
+    for _ in range(0, size, _block_bytes(size)):
+        block, left = hashlib.sha256(), _block_bytes(size)
+        while chunk := stream.take(left):
+            whole.update(chunk)
+            block.update(chunk)
+            left -= len(chunk)
+        blocks.append(block.hexdigest()[:_DIGITS_KEPT])
+    return whole.hexdigest(), tuple(blocks)
+
+
+def _size_of(pieces: list[Piece]) -> int:
+    return sum(piece.stop - piece.start for piece in pieces)
 
 
 def check_size(store: Store, result: Result) -> None:
-    size = store.size(result.key)
+    size = _size_of(load_pieces(store, result.key)) if result.pieced else store.size(result.key)
     if size is None:
         raise NotFound(f"{result.key} is not in the store")
     if size != result.size:
@@ -64,7 +88,10 @@ def _checked_chunks(store: Store, result: Result, start: int, stop: int) -> Iter
     """Reads the whole blocks that the range touches. A block's last bytes wait until it has been checked."""
     block_bytes = _block_bytes(result.size)
     position, end = start - start % block_bytes, min(ceil(stop / block_bytes) * block_bytes, result.size)
-    stored = _Reader(store.read(result.key, position, end if end < result.size else None))
+    if result.pieced:
+        stored = _Reader(read_pieces(store, load_pieces(store, result.key), position, end))
+    else:
+        stored = _Reader(store.read(result.key, position, end if end < result.size else None))
     while position < end:
         number, block, held = position // block_bytes, hashlib.sha256(), bytearray()
         block_end = min(position + block_bytes, end)

@@ -188,6 +188,8 @@ class Runs:
             accepted_at=manifest.accepted_at,
             timeout=request.timeout,
             notify=self._settings.webhook_url is not None,
+            items=summary.items,
+            deliver=request.deliver is not None,
         )
         try:
             await self._client.start_workflow(

@@ -9,7 +9,7 @@ from temporalio import activity, workflow
 from temporalio.common import Priority, RetryPolicy
 
 from pressrun.batches import AttemptKey, Batch
-from pressrun.progress import Result, Tally
+from pressrun.progress import Result, Tally, Worked
 from pressrun.workflows.messages import Notice, Outcome, Queue, Recorded
 
 Argument = TypeVar("Argument")
@@ -67,10 +67,15 @@ def queue_name(queue: Queue) -> str:
 _Nothing = type(None)
 
 DRAW_CHARTS = Call("draw_charts", Batch, Tally, Queue.CHARTS, timedelta(minutes=15))
-PRINT_SECTIONS = Call("print_sections", Batch, Tally, Queue.PRINTING, timedelta(hours=1))
+PRINT_SECTIONS = Call("print_sections", Batch, Worked, Queue.PRINTING, timedelta(hours=1))
 PRINT_CONTENTS = Call("print_contents", Batch, Tally, Queue.PRINTING, timedelta(hours=1))
 MERGE_DOCUMENTS = Call("merge_documents", Batch, Result, Queue.PRINTING, timedelta(hours=3))
 PACK_DOCUMENTS = Call("pack_documents", AttemptKey, Result, Queue.PRINTING, timedelta(hours=3))
+DELIVER_DOCUMENT = Call("deliver_document", AttemptKey, _Nothing, Queue.PRINTING, timedelta(hours=3))
+DRAW_ITEM_CHARTS = Call("draw_item_charts", Batch, Worked, Queue.CHARTS, timedelta(minutes=15))
+FINISH_ITEMS = Call("finish_items", Batch, Worked, Queue.PRINTING, timedelta(hours=3))
+CLOSE_SHARD = Call("close_shard", Batch, _Nothing, Queue.PRINTING, timedelta(minutes=5))
+PACK_ITEMS = Call("pack_items", AttemptKey, Result, Queue.PRINTING, timedelta(hours=3))
 WRITE_RECORD = Call("write_record", Outcome, Recorded, Queue.WORKFLOWS, timedelta(minutes=5))
 CLEAN_UP = Call("clean_up", AttemptKey, _Nothing, Queue.WORKFLOWS, timedelta(minutes=5))
 SWEEP = Call(

@@ -12,6 +12,8 @@ from pressrun.workflows.messages import Notice
 
 @workflow.defn
 class NotifyWorkflow:
+    """Tries one webhook until it is taken."""
+
     @workflow.run
     async def run(self, notice: Notice) -> None:
         await calls.SEND_WEBHOOK.start(notice, "Webhook")

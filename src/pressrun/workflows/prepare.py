@@ -14,6 +14,8 @@ _PRIORITY = 4
 
 @workflow.defn
 class PrepareWorkflow:
+    """Fills the cache with the charts of one plan."""
+
     @workflow.run
     async def run(self, prepare: PrepareInput) -> None:
         async def draw(batch: Batch) -> None:
@@ -21,6 +23,8 @@ class PrepareWorkflow:
 
         scope = Scope(prepare.concurrency, _PRIORITY)
         try:
-            await scope.window(draw, batches(prepare.attempt, prepare.charts, prepare.concurrency))
+            await scope.window(
+                draw, batches(prepare.attempt, prepare.charts, prepare.concurrency, prepare.sizes)
+            )
         except Stopped:
             raise ApplicationError(scope.stop.reason if scope.stop else "stopped") from None

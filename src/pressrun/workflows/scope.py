@@ -3,29 +3,29 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from math import ceil
+from typing import TypeVar
 
-from temporalio.exceptions import ActivityError, FailureError
+from temporalio.exceptions import FailureError
 
 from pressrun.batches import AttemptKey, Batch
 from pressrun.workflows.calls import Answer, Argument, Call
-from pressrun.workflows.messages import Stop
+from pressrun.workflows.messages import Sizes, Stop
 
-# An activity costs about six history events and 15 ms of CPU, so each takes a batch of items.
-_BATCHES_PER_SLOT = 4
-_LONGEST_USUAL_BATCH = 20
-_MOST_BATCHES = 500
+Work = TypeVar("Work")
 
 
-def batch_length(count: int, concurrency: int) -> int:
-    usual = min(ceil(count / (concurrency * _BATCHES_PER_SLOT)), _LONGEST_USUAL_BATCH)
-    return max(usual, ceil(count / _MOST_BATCHES), 1)
+def batch_length(count: int, concurrency: int, sizes: Sizes) -> int:
+    usual = min(ceil(count / (concurrency * sizes.batches_per_slot)), sizes.longest_usual_batch)
+    return max(usual, ceil(count / sizes.most_batches), 1)
 
 
-def batches(attempt: AttemptKey, count: int, concurrency: int) -> list[Batch]:
-    length = batch_length(count, concurrency)
+def batches(attempt: AttemptKey, count: int, concurrency: int, sizes: Sizes, shard: int = 0) -> list[Batch]:
+    length = batch_length(count, concurrency, sizes)
     # A single batch has the whole window to itself.
     share = concurrency if count <= length else 1
-    return [Batch(attempt, start, min(start + length, count), share) for start in range(0, count, length)]
+    return [
+        Batch(attempt, start, min(start + length, count), share, shard) for start in range(0, count, length)
+    ]
 
 
 def numbered(noun: str, batch: Batch) -> str:
@@ -48,7 +48,7 @@ class Scope:
         # The latest fault that an activity is waiting out, such as an unreachable engine.
         self.trouble: str | None = None
         self._concurrency = concurrency
-        self._priority = priority
+        self.priority = priority
         self._in_flight: list[asyncio.Task[object]] = []
 
     def halt(self, stop: Stop) -> None:
@@ -58,14 +58,18 @@ class Scope:
                 activity.cancel()
 
     async def call(self, call: Call[Argument, Answer], argument: Argument, summary: str) -> Answer:
+        return await self.run(lambda: call.start(argument, summary, self.priority))
+
+    async def run(self, start: Callable[[], asyncio.Task[Answer]]) -> Answer:
+        """An activity or a child workflow. Its failure stops the scope."""
         # An activity that finishes anyway swallows its cancel, so the flag decides.
         if self.stop:
             raise Stopped
-        activity = call.start(argument, summary, self._priority)
+        activity = start()
         self._in_flight.append(activity)
         try:
             answer = await activity
-        except ActivityError as error:
+        except FailureError as error:
             cause = error.cause if isinstance(error.cause, FailureError) else error
             self.halt(Stop(cancelled=False, reason=cause.message))
             raise Stopped from None
@@ -78,8 +82,10 @@ class Scope:
         self.trouble = None
         return answer
 
-    async def window(self, work: Callable[[Batch], Awaitable[None]], todo: Sequence[Batch]) -> None:
-        """Do every batch, `concurrency` at a time. Nothing is in flight when it returns or raises."""
+    async def window(
+        self, work: Callable[[Work], Awaitable[None]], todo: Sequence[Work], lanes: int = 0
+    ) -> None:
+        """Do it all, `lanes` or `concurrency` at a time. Nothing is in flight when it returns or raises."""
         waiting = iter(todo)
 
         async def lane() -> None:
@@ -89,6 +95,6 @@ class Scope:
             except Stopped:
                 pass
 
-        await asyncio.gather(*(lane() for _ in todo[: self._concurrency]))
+        await asyncio.gather(*(lane() for _ in todo[: lanes or self._concurrency]))
         if self.stop:
             raise Stopped

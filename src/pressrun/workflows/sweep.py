@@ -7,6 +7,8 @@ from pressrun.workflows import calls
 
 @workflow.defn
 class SweepWorkflow:
+    """One pass of the sweep."""
+
     @workflow.run
     async def run(self) -> None:
         await calls.SWEEP.start(None, "Remove what has expired")

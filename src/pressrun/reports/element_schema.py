@@ -1,0 +1,77 @@
+"""Checks data against the report's schema so that a fault inside an element fails only that item."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from pressrun.errors import InvalidInput
+from pressrun.reports.data import SchemaFault, describe_faults, encode_json, schema_faults
+from pressrun.reports.elements import Element
+from pressrun.reports.lists import Data, with_list
+from pressrun.reports.snapshot import Snapshot
+
+_CHUNK_BYTES = 256 * 1024
+
+
+class ElementSchema:
+    """A report's schema, applied to the elements of its one repeated list."""
+
+    def __init__(self, snapshot: Snapshot, data: Data, data_name: str) -> None:
+        self._snapshot = snapshot
+        self._schema = snapshot.definition.schema
+        self._data = data
+        self._data_name = data_name
+        [self._list] = snapshot.definition.repeated_lists
+        self._path = tuple(self._list.split("."))
+
+    def check_listed(self, elements: Iterable[Element]) -> Iterator[Element]:
+        """For the elements of a list that the data holds."""
+        faults = self._by_position(self._data, whole_list=True)
+        return (self._with_faults(element, faults[element.number - 1]) for element in elements)
+
+    def check_streamed(self, elements: Iterable[Element]) -> Iterator[Element]:
+        """A chunk at a time, so rules about the list as a whole, such as `minItems`, do not apply."""
+        if self._schema is None:
+            yield from elements
+            return
+        self._by_position(self._data, whole_list=False)
+        # The rest of the data is checked again with each chunk, which must be worth that.
+        enough, size = max(_CHUNK_BYTES, len(encode_json(self._data))), 0
+        chunk: list[Element] = []
+        for element in elements:
+            chunk.append(element)
+            size += len(element.encoded or element.fault or "")
+            if size >= enough:
+                yield from self._check_chunk(chunk)
+                chunk, size = [], 0
+        yield from self._check_chunk(chunk)
+
+    def _check_chunk(self, chunk: list[Element]) -> list[Element]:
+        data = with_list(self._data, self._list, [element.value for element in chunk])
+        try:
+            faults = self._by_position(data, whole_list=False)
+        except InvalidInput as error:
+            # The data passed with no elements, so one of them is the cause.
+            if len(chunk) == 1:
+                return [chunk[0]._replace(fault=chunk[0].fault or str(error))]
+            return [checked for element in chunk for checked in self._check_chunk([element])]
+        return [self._with_faults(element, faults[position]) for position, element in enumerate(chunk)]
+
+    def _by_position(self, data: Data, *, whole_list: bool) -> defaultdict[int, list[SchemaFault]]:
+        """The faults inside each element. Any other fault is refused."""
+        depth, others = len(self._path), []
+        inside: defaultdict[int, list[SchemaFault]] = defaultdict(list)
+        for fault in schema_faults(data, self._data_name, self._snapshot):
+            if fault.path[:depth] == self._path and len(fault.path) > depth:
+                inside[int(fault.path[depth])].append(fault._replace(path=fault.path[depth + 1 :]))
+            elif whole_list or fault.path != self._path:
+                others.append(fault)
+        if others:
+            raise InvalidInput(describe_faults(others, self._data_name, self._snapshot))
+        return inside
+
+    def _with_faults(self, element: Element, faults: list[SchemaFault]) -> Element:
+        if element.fault or not faults:
+            return element
+        return element._replace(
+            fault=describe_faults(faults, f"item {element.number}", self._snapshot, "item")
+        )
