@@ -165,6 +165,10 @@ class SectionMarks:
         self.by_name = read_marks(stored)
         self._series: dict[str, _Series] = {}
 
+    @property
+    def names_asked_for(self) -> list[str]:
+        return [name for name in self._series if isinstance(name, str)]
+
     def series(self, name: str) -> _Series:
         if name not in self._series:
             self._series[name] = _Series(self.by_name.get(name, []))

@@ -129,9 +129,9 @@ class Renderer:
         fragments = list(self._overlay_fragments(pages, total, warnings))
         with self.working_on("the overlay"):
             found = list(sheets(fragments, self._prepare_sheet))
-        untranslated = dict.fromkeys(warnings)
+        distinct = dict.fromkeys(warnings)
         return [
-            (replace(sheet, warnings=[*untranslated, *sheet.warnings]), own) for sheet, own in found[:1]
+            (replace(sheet, warnings=[*distinct, *sheet.warnings]), own) for sheet, own in found[:1]
         ] + found[1:]
 
     def _prepare_sheet(self, html: str, locale: str) -> PreparedPage:
@@ -141,20 +141,26 @@ class Renderer:
     def _overlay_fragments(
         self, pages: Iterable[OverlayPage], total: int, warnings: list[str]
     ) -> Iterator[OverlayFragment]:
-        for place, own_pages in groupby(pages, lambda page: page.place):
-            section = self._plan.sections[place]
+        for place, group in groupby(pages, lambda page: page.place):
+            section, own_pages = self._plan.sections[place], list(group)
             with self.working_on(f"the overlay of {section.label}"):
                 names = {"data": self._shared_data(), "item": self._item(section), "section": section.title}
-                marks = None
+                marks = SectionMarks(own_pages[0].marks)
                 for page in own_pages:
-                    marks = marks or SectionMarks(page.marks)
                     added = {"page_label": page.label, "marks": PageMarks(marks, page.section_page - 1)}
                     names.update((name, added[name]) for name in added if not self.vocabulary.is_own(name))
                     names.update(page=page.page, pages=total)
                     names.update(section_page=page.section_page, section_pages=page.section_pages)
                     html = self.templates.html(self._definition.overlay or "", section.locale, names)
                     yield OverlayFragment(page.page - 1, page.size, section.locale, html)
-                warnings += self.templates.take_warnings()
+                warnings += self.templates.take_warnings() + self._misspelt(marks)
+
+    def _misspelt(self, marks: SectionMarks) -> list[str]:
+        return [
+            f'{self._definition.overlay} reads marks.{name}, which nothing marks: did you mean "{meant}"?'
+            for name in marks.names_asked_for
+            if (meant := self.vocabulary.mark_meant_by(name))
+        ]
 
     def names(self, section: Section | None) -> dict[str, Any]:
         """What the templates of a section see."""

@@ -1,9 +1,13 @@
 """Which names a report's templates use, judged from their text alone."""
 
+import difflib
 import re
 from functools import cache, lru_cache
 
 from pressrun.reports.snapshot import Snapshot
+
+# Its name is found only where it is written out.
+_MARK_CALL = re.compile(r"""\bmark\s*\(\s*(?:["']([^"'\\]*)["']\s*,)?""")
 
 
 class Vocabulary:
@@ -12,6 +16,7 @@ class Vocabulary:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self.mentions = cache(self._mentions)
+        self.mark_meant_by = cache(self._mark_meant_by)
         self.is_own = cache(self._is_own)
 
     def _mentions(self, name: str) -> bool:
@@ -23,6 +28,13 @@ class Vocabulary:
         sets = rf"\b(set|for|macro|import|as)\s+{name}\b|(?<![.\w]){name}\s*=(?!=)"
         asks = rf"(?<![.\w]){name}\s*(is\s+(not\s+)?(un)?defined|\|\s*(default|d)\b)"
         return bool(re.search(sets, text) and re.search(asks, text))
+
+    def _mark_meant_by(self, name: str) -> str | None:
+        """The name of a mark that this is surely a misspelling of."""
+        names = set(_MARK_CALL.findall("\n".join(self._texts_with("mark"))))
+        if name in names or "" in names:
+            return None
+        return next(iter(difflib.get_close_matches(name, sorted(names), n=1, cutoff=0.8)), None)
 
     def _texts_with(self, name: str) -> list[str]:
         return [

@@ -1,10 +1,10 @@
 """Turns the comments that `mark` wrote into ids, whose pages Chromium then tells.
 
-A mark goes with the nearest content: an element gets an id, and text gets an inline element around it. That
-spans the whole run of text, and so is the same flex or grid item that the text was.
+A mark goes with the nearest content: an element gets an id, and text gets an empty element that has one.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
@@ -17,12 +17,14 @@ from pressrun.reports.marks import MARK_ID, Mark
 from pressrun.reports.markup.styling import Styling
 from pressrun.reports.page_functions import MARK_CODE, MARK_COMMENT, WrittenMark
 
-_TAG = "pressrun-mark"
-# The first layer's important rules win over all of the author's.
-MARK_STYLES = (
-    f"<style>@layer {_TAG} {{ {_TAG} {{ all: unset !important }} "
-    f"{_TAG}::before, {_TAG}::after {{ content: none !important }} }}</style>"
-)
+_ANCHOR, _WRAPPER = "pressrun-mark", "pressrun-text"
+# The first layer's important rules win over all of the author's. An anchor is a point on the baseline: the
+# top of a box as tall as the font may lie on the page before its line's.
+MARK_STYLES = f"""<style>@layer {_ANCHOR} {{
+{_ANCHOR}, {_WRAPPER} {{ all: unset !important }}
+{_ANCHOR} {{ font-size: 0 !important; line-height: 0 !important }}
+:is({_ANCHOR}, {_WRAPPER})::before, :is({_ANCHOR}, {_WRAPPER})::after {{ content: none !important }}
+}}</style>"""
 _SPACE = " \t\r\n\f"
 _UNPRINTED = frozenset(
     ["style", "script", "link", "meta", "title", "template", "colgroup", "datalist", "wbr"]
@@ -30,8 +32,10 @@ _UNPRINTED = frozenset(
 # No element of ours can go inside these.
 _WHOLE = frozenset(["svg", "math", "select", "textarea", "canvas", "video", "audio", "ruby"])
 _MOST_ANCHORS = 6
-# Text that lies on one line, so that its start will do for its end.
-_ONE_WORD = re.compile(r"[ \t\r\n\f]*[!-~\xa0-\xac\xae-\u052f\u202f\u20a0-\u20cf\u2212]{1,24}[ \t\r\n\f]*")
+# Their boxes are as tall as the font too.
+_INLINE = frozenset(["br", "span", "a", "b", "i", "u", "em", "strong", "small", "label"])
+# In other scripts, a line may break after any letter.
+_FIRST_WORD = re.compile(rf"[{_SPACE}]*(?:[!-~\xa0-\xac\xae-\u0dff\u1e00-\u1fff\u20a0-\u20cf]{{1,24}}|.)")
 _BEFORE_FIRST_LINE_BREAK = re.compile(
     rf"(<pre(?:\s[^<>]*)?>)((?:<!--{MARK_CODE}\d+-->)+)(\r?\n)", re.IGNORECASE
 )
@@ -57,7 +61,8 @@ def anchor_marks(
         if node.is_comment_node and (found := MARK_COMMENT.fullmatch(node.html or ""))
     ]
     warnings = _account_for(written, [mark for _, mark in comments], html)
-    finder, anchors = _SpotFinder(tree, Styling(tree, used)), _Anchors(tree)
+    styling = Styling(tree, used)
+    finder, anchors = _SpotFinder(tree, styling), _Anchors(tree, styling)
     marks = [
         Mark(mark.name, mark.value, mark.source, tuple(map(anchors.at, finder.spots(comment, mark))))
         for comment, mark in comments
@@ -163,7 +168,7 @@ class _SpotFinder:
                 # It is repeated from the table's first page on.
                 if forward or each.tag != "tfoot":
                     yield from self._within(each, forward)
-        if self._can_be_named(element):
+        if tag not in _INLINE and self._can_be_named(element):
             yield element, True
 
     def _leans_forward(self, node: LexborNode) -> bool:
@@ -211,64 +216,58 @@ class _SpotFinder:
 class _Anchors:
     """Hands out ids, and changes the page only once every mark has found its spots."""
 
-    def __init__(self, tree: LexborHTMLParser) -> None:
+    def __init__(self, tree: LexborHTMLParser, styling: Styling) -> None:
         self._tree = tree
+        self._styling = styling
         self._spots: dict[tuple[int, bool], tuple[LexborNode, str]] = {}
 
     def at(self, spot: _Spot) -> str:
         node, is_start = spot
         if not node.is_text_node and (name := node.id):
             return name
-        key = node.mem_id, is_start or bool(_ONE_WORD.fullmatch(node.text_content or ""))
-        return self._spots.setdefault(key, (node, f"{MARK_ID}{len(self._spots)}"))[1]
+        return self._spots.setdefault((node.mem_id, is_start), (node, f"{MARK_ID}{len(self._spots)}"))[1]
 
     def write(self) -> None:
-        wrapped: set[int] = set()
-        for (identity, _), (node, name) in self._spots.items():
-            if identity in wrapped:
-                continue
-            if not node.is_text_node:
+        texts: dict[int, tuple[LexborNode, list[tuple[int, str]]]] = {}
+        for (identity, is_start), (node, name) in self._spots.items():
+            if (text := node.text_content) is None:
                 node.attrs["id"] = name
                 continue
-            run = _text_run(node)
-            wrapped.update(text.mem_id for text in run)
-            self._wrap(run)
+            # Straight after a word, where no line can break between the two.
+            at = _end_of_first_word(text) if is_start else len(text.rstrip(_SPACE))
+            texts.setdefault(identity, (node, []))[1].append((at, name))
+        for node, _ in texts.values() if self._styling.arranging_children else ():
+            if (parent := node.parent) and parent.mem_id in self._styling.arranging_children:
+                self._wrap(_text_run(node))
+        for node, anchors in texts.values():
+            self._insert(node, sorted(anchors, reverse=True))
 
     def _wrap(self, run: list[LexborNode]) -> None:
-        wrapper = self._tree.create_node(_TAG)
+        """Together they are one flex or grid item, as the text was."""
+        wrapper = self._tree.create_node(_WRAPPER)
         run[0].insert_before(wrapper, move=True)
-        for node in run:
-            text, start, end = node.text_content or "", self._name(node, True), self._name(node, False)
-            if start and node is run[0] and text[0] not in _SPACE:
-                wrapper.attrs["id"], start = start, ""
-            if start or end:
-                # White space stays outside, since it may lie on another line.
-                words = text.strip(_SPACE)
-                lead, trail = text[: len(text) - len(text.lstrip(_SPACE))], text[len(text.rstrip(_SPACE)) :]
-                _append(wrapper, lead)
-                _append(self._child(wrapper, start) if start else wrapper, words)
-                if end:
-                    self._child(wrapper, end)
-                _append(wrapper, trail)
-            else:
-                _append(wrapper, text)
-        for node in run:
-            node.decompose()
+        for text in run:
+            wrapper.insert_child(text, move=True)
 
-    def _name(self, node: LexborNode, is_start: bool) -> str:
-        found = self._spots.get((node.mem_id, is_start))
-        return found[1] if found else ""
-
-    def _child(self, parent: LexborNode, name: str) -> LexborNode:
-        child = self._tree.create_node(_TAG)
-        child.attrs["id"] = name
-        parent.insert_child(child, move=True)
-        return child
+    def _insert(self, node: LexborNode, last_first: list[tuple[int, str]]) -> None:
+        whole = text = node.text_content or ""
+        for at, name in last_first:
+            if at < len(text):
+                node.insert_after(text[at:])
+                text = text[:at]
+            anchor = self._tree.create_node(_ANCHOR)
+            anchor.attrs["id"] = name
+            node.insert_after(anchor, move=True)
+        if text != whole:
+            node.replace_with(text)
 
 
-def _append(parent: LexborNode, text: str) -> None:
-    if text:
-        parent.insert_child(text)
+def _end_of_first_word(text: str) -> int:
+    found = _FIRST_WORD.match(text)
+    end = found.end() if found else len(text)
+    while end < len(text) and unicodedata.category(text[end])[0] == "M":
+        end += 1
+    return end
 
 
 def _along(start: LexborNode, forward: bool) -> Iterator[LexborNode]:

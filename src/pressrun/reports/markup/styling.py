@@ -20,8 +20,14 @@ from pressrun.reports.css.rules import (
 from pressrun.reports.findings import Used
 
 _NO_BOX = re.compile(r"(?<![\w-])(display\s*:\s*none|content-visibility\s*:\s*hidden)", re.IGNORECASE)
+_ARRANGES = re.compile(
+    r"(?<![\w-])display\s*:[^;]*(flex|grid|box|contents|inherit|var\(|table(?!-c))", re.IGNORECASE
+)
 _NEW_PAGE = re.compile(r"break-before\s*:\s*(page|always|left|right|recto|verso)", re.IGNORECASE)
 _COUNTS_SIBLINGS = re.compile(r"(first|last|only|nth)-child|(?<![\dn])\+", re.IGNORECASE)
+# As `p b:first-child` does, and `p > :first-child` does not.
+_NAMES_ITS_SUBJECT = re.compile(r"(^|[\s>+~])[*&]?[\w.#-](?:[^\s>+~(]|\([^()]*\))*$")
+_BY_ATTRIBUTE = re.compile(r"""\s*(\[[a-z][\w-]*(=("[\w -]*"|[a-z][\w-]*))?])\S*\s*""")
 _PSEUDO_ELEMENT = re.compile(r"::|:(before|after)\b", re.IGNORECASE)
 
 
@@ -29,6 +35,7 @@ _PSEUDO_ELEMENT = re.compile(r"::|:(before|after)\b", re.IGNORECASE)
 class _Selectors:
     hiding: set[str] = field(default_factory=set)
     breaking: set[str] = field(default_factory=set)
+    arranging: set[str] = field(default_factory=set)
     counting: set[str] = field(default_factory=set)
 
 
@@ -50,6 +57,11 @@ class Styling:
         return self._styled(set().union(*(sheet.breaking for sheet in self._sheets)), _NEW_PAGE)
 
     @cached_property
+    def arranging_children(self) -> set[int]:
+        """Those in which one more child would be one more item or cell."""
+        return self._styled(set().union(*(sheet.arranging for sheet in self._sheets)), _ARRANGES)
+
+    @cached_property
     def counting_children(self) -> set[int]:
         """Those in which one more child could change what a selector matches."""
         selectors = set().union(*(sheet.counting for sheet in self._sheets))
@@ -68,7 +80,8 @@ def _selectors_in(css: str) -> _Selectors:
         if node.type == "qualified-rule":
             for selector in split_at_commas(node.prelude):
                 for counted in _counted(selector):
-                    found.counting.update(_widened((*preludes, counted)))
+                    below = "" if _NAMES_ITS_SUBJECT.search(tinycss2.serialize(counted).strip()) else " *"
+                    found.counting.update(each + below for each in _widened((*preludes, counted)))
         elif node.type == "declaration" and preludes:
             declaration = f"{node.name}:{tinycss2.serialize(node.value)}"
             for selector in split_at_commas(preludes[-1]) if not at_rule_of(preludes[-1]) else preludes[-1:]:
@@ -76,6 +89,8 @@ def _selectors_in(css: str) -> _Selectors:
                     continue
                 if _NO_BOX.match(declaration):
                     found.hiding.update(_widened((*preludes[:-1], selector)))
+                elif _ARRANGES.match(declaration):
+                    found.arranging.update(_widened((*preludes[:-1], selector)))
                 elif _NEW_PAGE.search(declaration):
                     found.breaking.update(_widened((*preludes[:-1], selector)))
     return found
@@ -92,5 +107,8 @@ def _widened(preludes: Preludes) -> tuple[str, ...]:
     condition = condition_of(preludes)
     if condition == NEVER or not condition.selectors:
         return ()
+    # Most resets have `[hidden]`, which must not stand for every element.
+    if by_attribute := _BY_ATTRIBUTE.fullmatch(tinycss2.serialize(preludes[-1])):
+        return (by_attribute[1],)
     # A nested rule such as `&:last-child` names nothing by itself.
     return next((each for each in reversed(condition.selectors) if each != ("*",)), ("*",))
