@@ -1,6 +1,7 @@
 """The page's tools, on one preview that all these tests share."""
 
 import json
+import re
 import signal
 import uuid
 
@@ -28,7 +29,7 @@ title = "Letter to {{ item.name }}"
 FILES = {
     "overlay.html": "<p style='position: absolute; bottom: 0'>Page {{ page }}</p>",
     "page.html": """<!DOCTYPE html>{% for name in data.chapters %}
-<h1 style="break-before: page">{{ name }}</h1><p>Small print of {{ name }}</p>{% endfor %}""",
+<h2 style="break-before: page">{{ name }}</h2><p>Small print of {{ name }}</p>{% endfor %}""",
     "letter.html": "<!DOCTYPE html><p>Dear {{ item.name }}, {{ 1234.5 | number }}</p>",
 }
 CHAPTERS = [f"Chapter {letter}" for letter in "ABCDEFGHIJ"]
@@ -90,7 +91,7 @@ async def test_the_keyboard_reaches_bookmarks_pages_zoom_and_search(tab):
     await go_to(tab, 3)
     width = (await picture(tab, 3).bounding_box())["width"]
     await tab.get_by_label("Zoom").select_option("200%")
-    await expect(picture(tab, 3)).to_have_js_property("naturalWidth", round(width * 2))
+    await expect(picture(tab, 3)).to_have_attribute("src", re.compile(rf"width={round(width * 2)}$"))
     await expect(picture(tab, 3)).to_be_in_viewport()
     await expect(tab.get_by_role("status")).to_be_in_viewport()
     await tab.get_by_label("Zoom").select_option("auto")
