@@ -25,8 +25,6 @@ _ARRANGES = re.compile(
 )
 _NEW_PAGE = re.compile(r"break-before\s*:\s*(page|always|left|right|recto|verso)", re.IGNORECASE)
 _COUNTS_SIBLINGS = re.compile(r"(first|last|only|nth)-child|(?<![\dn])\+", re.IGNORECASE)
-# As `p b:first-child` does, and `p > :first-child` does not.
-_NAMES_ITS_SUBJECT = re.compile(r"(^|[\s>+~])[*&]?[\w.#-](?:[^\s>+~(]|\([^()]*\))*$")
 _BY_ATTRIBUTE = re.compile(r"""\s*(\[[a-z][\w-]*(=("[\w -]*"|[a-z][\w-]*))?])\S*\s*""")
 _PSEUDO_ELEMENT = re.compile(r"::|:(before|after)\b", re.IGNORECASE)
 
@@ -80,7 +78,7 @@ def _selectors_in(css: str) -> _Selectors:
         if node.type == "qualified-rule":
             for selector in split_at_commas(node.prelude):
                 for counted in _counted(selector):
-                    below = "" if _NAMES_ITS_SUBJECT.search(tinycss2.serialize(counted).strip()) else " *"
+                    below = "" if _names_its_subject(counted) else " *"
                     found.counting.update(each + below for each in _widened((*preludes, counted)))
         elif node.type == "declaration" and preludes:
             declaration = f"{node.name}:{tinycss2.serialize(node.value)}"
@@ -101,6 +99,14 @@ def _counted(selector: Tokens) -> Iterator[Tokens]:
     for at, token in enumerate(selector):
         if _COUNTS_SIBLINGS.search(token.serialize().replace("nth-last", "nth")):
             yield selector[:at] if token == "+" else selector[: at + 1]
+
+
+def _names_its_subject(selector: Tokens) -> bool:
+    """As `p b:first-child` does, and `p > :first-child` does not."""
+    outline = "".join(
+        "()" if each.type in ("function", "[] block") else each.serialize() for each in selector
+    )
+    return bool(re.search(r"(^|[\s>+~])[*&]?[\w.#-][^\s>+~]*\s*$", outline))
 
 
 def _widened(preludes: Preludes) -> tuple[str, ...]:
