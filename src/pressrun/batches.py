@@ -13,6 +13,8 @@ class AttemptKey:
     # The digest of its plan.
     plan: str
     reuse: bool
+    # As its manifest has it.
+    checksummed: bool = False
 
 
 @dataclass(frozen=True)

@@ -135,6 +135,7 @@ class Intake:
             summary=summary,
             accepted_at=time.time(),
             cluster=self._runs.temporal.cluster,
+            checksummed=True,
         )
         if not await asyncio.to_thread(self._ledger.begin, manifest):
             return None

@@ -52,10 +52,11 @@ class StageOutputs(Generic[Output]):
     def __init__(self, store: Store, attempt: AttemptKey, name: str, kind: type[Output]) -> None:
         self._store = store
         self._prefix = f"{keys.work(attempt.export_id, attempt.number)}{name}/"
+        self._encode = to_msgpack if attempt.checksummed else msgspec.msgpack.encode
         self._decoder = msgspec.msgpack.Decoder(list[kind])  # type: ignore[valid-type]
 
     async def write(self, start: int, outputs: list[Output]) -> None:
-        await write_in_thread(self._store.put, self._key(start), to_msgpack(outputs))
+        await write_in_thread(self._store.put, self._key(start), self._encode(outputs))
 
     async def read(self, numbers: Iterable[int] | None = None) -> dict[int, Output]:
         """The outputs with those numbers, or all that there are."""

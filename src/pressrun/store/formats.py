@@ -81,6 +81,9 @@ class Manifest(Stored, frozen=True, kw_only=True):
     cluster: str
     # Set only on what stands in for a manifest that cannot be read, and says so.
     damage: str | None = None
+    # Whether its stage outputs have checksums. Not if the first release accepted it: during an upgrade,
+    # that release's workers may still have to read them.
+    checksummed: bool = False
 
     @property
     def deadline(self) -> float:

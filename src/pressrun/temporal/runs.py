@@ -178,7 +178,9 @@ class Runs:
         request, summary = manifest.request, manifest.summary
         searchable = time.monotonic() > self._no_attribute_until
         export = ExportInput(
-            attempt=AttemptKey(manifest.id, manifest.attempt, summary.plan, request.reuse),
+            attempt=AttemptKey(
+                manifest.id, manifest.attempt, summary.plan, request.reuse, manifest.checksummed
+            ),
             charts=summary.charts,
             sections=summary.sections - summary.contents,
             contents=summary.contents,
