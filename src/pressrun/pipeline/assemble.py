@@ -14,6 +14,7 @@ from pressrun.pipeline.context import AttemptContext
 from pressrun.pipeline.merge import CacheEntryGone, merge_document
 from pressrun.pipeline.outputs import AssembledDocument, contents_outputs, document_outputs, section_outputs
 from pressrun.pipeline.print import Printer
+from pressrun.pipeline.references import ReferenceSettler
 from pressrun.pipeline.render import plan_overlay, render_contents, render_overlay
 from pressrun.pipeline.steps import StepRunner
 from pressrun.progress import Result, Tally
@@ -105,7 +106,8 @@ class DocumentAssembler:
                 [printed] = await self.printer.print(
                     [await self._steps.render(label, render_contents, *arguments)]
                 )
-                settled &= len(printed.sizes) == len(self.printed[place].sizes)
+                earlier = self.printed[place]
+                settled &= (len(printed.sizes), printed.marks) == (len(earlier.sizes), earlier.marks)
                 self.printed[place] = printed
             if settled:
                 return
@@ -130,6 +132,9 @@ class DocumentAssembler:
             return await self._merge(step, concurrency)
 
     async def _merge(self, step: MergeStep[Merged], concurrency: int) -> tuple[Merged, list[str]]:
+        if any(printed.references for printed in self.printed.values()):
+            settler = ReferenceSettler(self._steps, self, self._context, self._plan, self._document)
+            await settler.settle(await self._engine.version(), concurrency)
         sheets = await self._print_overlay(concurrency) if self._plan.overlay else []
         overlays = [(printed.key, pages) for printed, pages in sheets]
         everything = [*(self.printed[place] for place in self._places), *(printed for printed, _ in sheets)]

@@ -178,6 +178,7 @@ def _plan(material: _Material, limits: Limits, staging: Staging) -> PlanSummary:
         values, lists = _elements(material, values, form, limits)
         with Claims() as claims:
             planner = Planner(material.name, snapshot, values, material.files, form, limits, staging, claims)
+            warnings += planner.warnings
             check_finishing(snapshot, planner.whole_data, form.split, limits)
             if form.split and form.by_item:
                 summary = plan_in_shards(planner, lists, warnings, limits.streams.shard_items, material.mends)

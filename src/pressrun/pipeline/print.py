@@ -132,12 +132,12 @@ class Printer:
         try:
             if section.bound:
                 name, pdf = section.bound
-                examined = await steps.run(export_id, examine_bound, pdf, name)
+                examined = await steps.run(export_id, examine_bound, pdf, name, section.standards)
                 facts = _facts(examined)
             else:
                 with metrics.ENGINE_SECONDS.labels(self._engine.name).time():
                     printout = await self._engine.print(section.prepared.page, export_id)
-                examined = await steps.run(export_id, examine, printout.pdf)
+                examined = await steps.run(export_id, examine, printout.pdf, section.standards)
                 facts = _facts(examined, printout.warnings, printout.reusable)
         except (ReportError, TooLarge) as error:
             raise ReportError(f"{section.label}: {error}") from None
@@ -159,7 +159,4 @@ def _facts(examined: Examined, engine_warnings: Sequence[str] = (), reusable: bo
 
 
 def _described(section: RenderedSection, facts: _Facts) -> PrintedSection:
-    warnings = [f"{section.label}: {warning}" for warning in (*section.prepared.warnings, *facts.warnings)]
-    # A heading that is not displayed has no destination.
-    headings = [(h, facts.anchors[h.anchor]) for h in section.prepared.headings if h.anchor in facts.anchors]
-    return PrintedSection(section.key, facts.sizes, headings, warnings)
+    return section.as_printed(facts.sizes, facts.anchors, facts.warnings)

@@ -15,6 +15,7 @@ from pressrun.pipeline.context import AttemptContext, load_plan, load_sharded_pl
 from pressrun.processes.pool import Pool
 from pressrun.reports.charts import draw_chart
 from pressrun.reports.definition import FILE
+from pressrun.reports.extensions import load_extensions
 from pressrun.reports.plan import Plan, ShardedPlan
 from pressrun.settings import Settings
 from pressrun.store.formats import Manifest
@@ -47,6 +48,7 @@ class StepRunner:
     """The child processes of one worker or API instance, shared fairly among its exports."""
 
     def __init__(self, settings: Settings) -> None:
+        load_extensions(settings.extensions)
         self.settings = settings
         self.store = store_at(settings.store_location)
         self._pool = Pool(settings.cores, ["pressrun.pipeline.plan", "pressrun.pipeline.merge"])

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pressrun.errors import InvalidInput, UnknownReport
 from pressrun.models import ReportInfo
+from pressrun.reports.bases import is_only_a_base
 from pressrun.reports.definition import FILE, parse_definition
 from pressrun.reports.snapshot import decode_text
 
@@ -32,7 +33,8 @@ def find_report(report: str | Path, folder: Path | None) -> Path:
 
 
 def describe_reports(folder: Path | None) -> list[ReportInfo]:
-    return [_describe(name, found) for name, found in known_reports(folder).items()]
+    known = known_reports(folder).items()
+    return [_describe(name, found) for name, found in known if not is_only_a_base(found)]
 
 
 def _describe(name: str, folder: Path) -> ReportInfo:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import groupby
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from pressrun.errors import InvalidInput, ReportError, TooLarge
 from pressrun.limits import Limits
@@ -88,14 +88,18 @@ class Planner:
         self.files = dict(files)
         # As much as the report's own title may see.
         self.whole_data = self._shared if form.streamed else data
-        whole = {"data": self.whole_data}
+        whole: dict[str, Any] = {"data": self.whole_data}
         self._locale = self._locale_from(definition.locale, "locale", DEFAULT_LOCALE, whole)
-        names = {"data": self._shared} if form.split else whole
+        self._timezone = self._templates.timezone(definition.timezone, "timezone", self._locale, whole)
+        whole["timezone"] = self._timezone
+        names = whole | {"data": self._shared} if form.split else whole
         self.common = [self._section(*rule, 0, names, None) for rule in self._wanted(None, 0, names)]
         self._count(self.common)
+        self._templates.take_warnings()  # Sections warn for themselves, when they are printed.
         self.title = self._title(definition.title or name, "title", self._locale, whole)
         wanted = self._templates.text(definition.filename or name, "filename", self._locale, whole)
         self.filename = safe_filename(wanted, ".zip" if form.split else ".pdf", "report")
+        self.warnings = [f"the report's title: {warning}" for warning in self._templates.take_warnings()]
 
     def pack(
         self, path: str, elements: Iterable[Element], packed: IO[bytes]
@@ -137,6 +141,7 @@ class Planner:
             files=self.files,
             warnings=warnings,
             strict=self._definition.strict,
+            timezone=self._timezone,
             streamed=self.form.streamed,
             overlay=self._definition.overlay is not None,
             by_item=self.form.by_item,
@@ -151,7 +156,7 @@ class Planner:
         index, fault, filename = element.number, element.fault, ""
         if fault and not self.form.max_failed_items:
             raise InvalidInput(fault)
-        names = {"data": self._shared, "item": element.value, "index": index}
+        names = {"data": self._shared, "item": element.value, "index": index, "timezone": self._timezone}
         rules, key = self._rules[path], None
         sections: list[Section] = []
         try:
@@ -194,8 +199,14 @@ class Planner:
         locale = self._locale
         if rule.locale:
             locale = self._locale_from(rule.locale, _field(number, "locale", index), locale, names)
+        timezone = self._timezone
+        if rule.timezone:
+            timezone = self._templates.timezone(
+                rule.timezone, _field(number, "timezone", index), locale, names
+            )
+            names = {**names, "timezone": timezone}
         title = self._title(rule.title, _field(number, "title", index), locale, names)
-        return Section(number, title, locale, rule.contents, list(rule.charts), index, span)
+        return Section(number, title, locale, rule.contents, list(rule.charts), index, span, timezone)
 
     def _count(self, sections: list[Section]) -> None:
         if self._sections_left is not None:
@@ -233,7 +244,8 @@ class Planner:
         for section in sections:
             if source := self._definition.sections[section.rule].filename:
                 field = _field(section.rule, "filename", section.index)
-                wanted = self._templates.text(source, field, section.locale, names)
+                own = {**names, "timezone": section.timezone}
+                wanted = self._templates.text(source, field, section.locale, own)
                 break
         return safe_filename(wanted, ".pdf", str(sections[0].index))
 
