@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from decimal import Decimal
 from pathlib import Path
 
 import pypdfium2
@@ -76,10 +77,14 @@ def test_a_statement_is_the_same_whatever_the_other_accounts(export):
 def test_the_assessment_has_over_100_pages(export):
     pages = page_texts(export("assessment", SAMPLES / "reports/assessment/sample.json")[0])
     assert len(pages) > 100
-    assert "Page 1 of" not in pages[0]
+    assert "Page" not in pages[0]
     assert "Translations" in " ".join(pages[1:4])
     assert "Checking again" in pages[-1]
-    assert f"Page {len(pages)} of {len(pages)}" in pages[-1]
+    assert "Page ii" in pages[1]
+    assert re.search(r"Page B-\d$", pages[-1])
+    assert "(see page A-1)" in " ".join(pages)
+    figure, label = re.search(r"(\w+: scores by category) (\d+)", " ".join(pages[1:5])).groups()
+    assert figure in next(text for text in pages if text.endswith(f"Page {label}"))
 
 
 def test_the_assessment_takes_sent_screenshots_and_drops_its_optional_chapter(export, tmp_path):
@@ -98,8 +103,13 @@ def test_the_assessment_takes_sent_screenshots_and_drops_its_optional_chapter(ex
 def test_the_starter_exports_whole_and_split(export):
     starter = SAMPLES / "starter"
     customers = ["Amberfield Bakery", "Juniper Bay Cycles", "Mossgate Florists"]
-    contents = page_texts(export(starter, starter / "sample.csv")[0])[1]
-    assert all(customer in contents for customer in customers)
+    pages = page_texts(export(starter, starter / "sample.csv")[0])
+    assert all(customer in pages[1] for customer in customers)
+    [first] = [number for number, text in enumerate(pages) if "Carried forward" in text]
+    amounts = re.findall(r"\d\.\d \$([\d,.]+)", pages[first].partition("Work done")[2])
+    total = sum(Decimal(amount.replace(",", "")) for amount in amounts)
+    assert f"Carried forward ${total:,}" in pages[first]
+    assert f"Brought forward ${total:,}" in pages[first + 1]
     statements = text_by_file(export(starter, starter / "sample.csv", "--split")[0])
     assert {name: [c for c in customers if c in text] for name, text in statements.items()} == {
         f"{customer}.pdf": [customer] for customer in customers
