@@ -121,7 +121,7 @@ class Renderer:
         """What the templates of a whole PDF see: in a split export, that includes its item."""
         sections = (self._plan.sections[place] for place in self._plan.documents[document].sections)
         index = self._plan.documents[document].index
-        return self.names(next((section for section in sections if section.index == index), None))
+        return self.names(next(section for section in sections if section.index == index) if index else None)
 
     def overlay(self, pages: Iterable[OverlayPage], total: int) -> list[tuple[PreparedPage, list[int]]]:
         """Sheets to print, each with the pages of the document (from 0) that it covers."""
@@ -149,7 +149,7 @@ class Renderer:
                 for page in own_pages:
                     added = {"page_label": page.label, "marks": PageMarks(marks, page.section_page - 1)}
                     names.update((name, added[name]) for name in added if not self.vocabulary.is_own(name))
-                    names.update(page=page.page, pages=total)
+                    names.update(page=page.page, pages=total, timezone=section.timezone)
                     names.update(section_page=page.section_page, section_pages=page.section_pages)
                     html = self.templates.html(self._definition.overlay or "", section.locale, names)
                     yield OverlayFragment(page.page - 1, page.size, section.locale, html)
@@ -164,13 +164,13 @@ class Renderer:
 
     def names(self, section: Section | None) -> dict[str, Any]:
         """What the templates of a section see."""
-        data = self._shared_data()
+        data, timezone = self._shared_data(), (section or self._plan).timezone
         if section and section.index:
-            return {"data": data, "item": self._item(section), "index": section.index}
+            return {"data": data, "item": self._item(section), "index": section.index, "timezone": timezone}
         if not (self._plan.split or self._plan.streamed):
             for path, span in self._plan.lists.items():
                 data = with_list(data, path, decode_json(self._read_items(span)))
-        return {"data": data}
+        return {"data": data, "timezone": timezone}
 
     def _item(self, section: Section) -> Any:
         return section.item and decode_json(self._read_items(section.item))

@@ -109,7 +109,7 @@ class Templates:
 
     def _sandbox(self, locale: str, *, html: bool) -> Sandbox:
         if (locale, html) not in self._sandboxes:
-            sandbox = Sandbox(self.snapshot.text, locale, html=html)
+            sandbox = Sandbox(self.snapshot.text, locale, html=html, extensions=self._limits.extensions)
             sandbox.globals.update(Translator(self._catalogues, locale, self._missing, html=html).functions())
             for name in ("locale", "dir"):
                 if self._has_own_variable(name):
