@@ -11,7 +11,7 @@ from pressrun.errors import InvalidInput, NotFound
 from pressrun.exports.job import File, Job
 from pressrun.exports.options import check_count, check_options, check_text
 from pressrun.exports.services import Services
-from pressrun.exports.submission import Data, Files, Stream, read_submission, spool_items
+from pressrun.exports.submission import Data, Files, Stream, Tables, read_submission, spool_items
 from pressrun.models import (
     Done,
     Event,
@@ -87,6 +87,7 @@ class Press:
         data: Data | None = None,
         *,
         items: Stream | None = None,
+        tables: Tables | None = None,
         files: Files | None = None,
         idempotency_key: str | None = None,
         **options: Any,
@@ -94,7 +95,8 @@ class Press:
         """Check the request, store it and return.
 
         `report` is a name or a folder's Path, `items` is the repeated list as a file of JSON Lines or an
-        iterable, and `options` are the fields of `Options`.
+        iterable, `tables` has a file or rows for each [tables.NAME], and `options` are the
+        fields of `Options`.
         """
         chosen = Options(**options)
         check_options(chosen, self.settings)
@@ -102,7 +104,7 @@ class Press:
             stream = None
             if items is not None:
                 stream = await write_in_thread(spool_items, items, staging, self.settings.max_stream_size)
-            submission = await self._submission(report, data, files, chosen, stream)
+            submission = await self._submission(report, data, files, chosen, tables, stream)
             return await self._accept(submission, idempotency_key, by_name=isinstance(report, str))
 
     async def start_combined(self, accounts: int | None = None, concurrency: int | None = None) -> Job:
@@ -146,17 +148,32 @@ class Press:
             raise InvalidInput(f"state must be one of {', '.join(get_args(State))}")
         return await self.services.tracker.page(state, limit, cursor)
 
-    async def prepare(self, report: str | Path, data: Data | None, *, files: Files | None = None) -> int:
+    async def prepare(
+        self,
+        report: str | Path,
+        data: Data | None = None,
+        *,
+        tables: Tables | None = None,
+        files: Files | None = None,
+        params: dict[str, Any] | None = None,
+    ) -> int:
         """Start drawing the charts ahead of any export. Returns how many there are."""
-        return await self.services.intake.prepare(await self._submission(report, data, files, Options()))
+        submission = await self._submission(report, data, files, Options(params=params), tables)
+        return await self.services.intake.prepare(submission)
 
     async def preview(
-        self, report: str | Path, data: Data | None, section: int = 1, *, files: Files | None = None
+        self,
+        report: str | Path,
+        data: Data | None = None,
+        section: int = 1,
+        *,
+        tables: Tables | None = None,
+        files: Files | None = None,
+        params: dict[str, Any] | None = None,
     ) -> str:
         """Self-contained HTML of the export's section with that number, from 1."""
-        return await self.services.intake.preview(
-            await self._submission(report, data, files, Options()), section
-        )
+        submission = await self._submission(report, data, files, Options(params=params), tables)
+        return await self.services.intake.preview(submission, section)
 
     async def close(self) -> None:
         # A loop that was left early closes its generator only later, which may be too late.
@@ -169,12 +186,13 @@ class Press:
         data: Data | None,
         files: Files | None,
         options: Options,
+        tables: Tables | None = None,
         items: ItemsFile | None = None,
     ) -> Submission:
         def read() -> Submission:
             folder = find_report(report, self.settings.reports)
             name = report if isinstance(report, str) else folder.name
-            return read_submission(name, folder, data, files, options, self.settings, items)
+            return read_submission(name, folder, data, files, options, self.settings, items, tables)
 
         return await asyncio.to_thread(read)
 

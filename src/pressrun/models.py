@@ -89,6 +89,24 @@ class ItemPage(CamelModel):
     next_cursor: str | None
 
 
+class ParamInfo(CamelModel):
+    """One of a report's parameters."""
+
+    name: str
+    type: str
+    # As text, which keeps a decimal exact. Null where there is none, or it is empty and not text.
+    default: str | None
+    required: bool
+
+
+class TableInfo(CamelModel):
+    """One of a report's several tables."""
+
+    name: str
+    columns: dict[str, str]
+    within: str | None
+
+
 class ReportInfo(CamelModel):
     """A report that can be exported by name."""
 
@@ -96,6 +114,8 @@ class ReportInfo(CamelModel):
     # Whether it takes CSV, TSV and XLSX as well as JSON, and whether it can be split.
     table: bool = False
     splittable: bool = False
+    params: list[ParamInfo] = []
+    tables: list[TableInfo] = []
     # Why the report cannot be used as it stands.
     error: str | None = None
 

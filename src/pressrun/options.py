@@ -21,8 +21,11 @@ class Options:
     reference: str | None = _option(None, "Your own name for the export.")
     split: bool = _option(False, "A ZIP with one PDF for each item.")
     max_failed_items: int = _option(0, "How many items may fail by their own fault.")
-    source: Members | None = _option(None, "Read `data` or `items` from NAME/path in PRESSRUN_SOURCES.")  # noqa: RUF009
+    source: Members | None = _option(  # noqa: RUF009
+        None, "Read `data`, `items` or `tables.NAME` from NAME/path in PRESSRUN_SOURCES."
+    )
     deliver: str | None = _option(None, "Write each PDF to this one of PRESSRUN_DESTINATIONS.")
+    params: Members | None = _option(None, "The values of the report's parameters.")  # noqa: RUF009
 
 
 class Option(NamedTuple):

@@ -22,6 +22,7 @@ from pressrun.errors import InvalidInput, TooLarge, UploadStalled, blaming_tmpdi
 from pressrun.exports.options import object_from_pairs
 from pressrun.models import CamelModel
 from pressrun.options import OPTIONS
+from pressrun.reports.json_text import parse_json
 from pressrun.store.base import CHUNK_BYTES
 from pressrun.store.staging import Staging
 
@@ -39,6 +40,12 @@ _OPTION_FIELDS: dict[str, Any] = {
     option.name: (option.kind, Field(option.default, description=option.meaning)) for option in OPTIONS
 }
 ExportFields = create_model("ExportFields", __base__=Fields, report=(str, ...), **_OPTION_FIELDS)
+
+
+class DraftFields(Fields):
+    """What `prepare` and `preview` may say."""
+
+    params: dict[str, Any] | None = None
 
 
 class CancelFields(Fields):
@@ -64,12 +71,13 @@ class Body(Generic[Kind]):
     data: DataFile | None
     files: dict[str, bytes] = field(default_factory=dict)
     items: ItemsFile | None = None
+    tables: dict[str, DataFile] = field(default_factory=dict)
 
 
 async def read_body(
     request: Request, kind: type[Kind], limit: int, staging: Staging | None = None
 ) -> Body[Kind]:
-    """JSON with a `data` member, or a form with a `data` file and any `files`.
+    """JSON with a `data` member, or a form with a `data` file any `data.NAME` and any `files`.
 
     Either may have `items` where there is a `staging` to keep them in.
     """
@@ -79,11 +87,14 @@ async def read_body(
             return await _read_form(request, kind, limit, staging)
     members = await asyncio.to_thread(_members, await request.body())
     data, listed = members.pop("data", None), members.pop("items", None) if staging else None
+    tables = await asyncio.to_thread(_tables_from_json, members.pop("tables", None))
     fields, items = _fields_from_json(members, kind), None
     if staging and listed is not None and listed != msgspec.Raw(b"null"):
         with blaming_tmpdir():
             items = ItemsFile("items", await write_in_thread(staging.write, _as_lines(listed)))
-    return Body(fields, None if data is None else DataFile("data.json", bytes(data)), items=items)
+    return Body(
+        fields, None if data is None else DataFile("data.json", bytes(data)), items=items, tables=tables
+    )
 
 
 async def read_corrections(request: Request, limit: int) -> dict[str, msgspec.Raw]:
@@ -108,8 +119,7 @@ def describe_body(kind: type[Fields], *, with_data: bool = True, with_items: boo
 
     def schema(**members: Any) -> dict[str, Any]:
         fields = kind.model_json_schema()
-        required = [*fields.get("required", []), *(["data"] if members and not with_items else [])]
-        return {"schema": fields | {"properties": fields["properties"] | members, "required": required}}
+        return {"schema": fields | {"properties": fields["properties"] | members}}
 
     if not with_data:
         return {"requestBody": {"content": {"application/json": schema()}}}
@@ -117,8 +127,9 @@ def describe_body(kind: type[Fields], *, with_data: bool = True, with_items: boo
     listed, streamed = (
         ({"items": {"type": "array", "items": {}}}, {"items": file}) if with_items else ({}, {})
     )
+    tables = {"type": "object", "additionalProperties": {"type": "array", "items": {"type": "object"}}}
     content = {
-        "application/json": schema(data={"type": "object"}, **listed),
+        "application/json": schema(data={"type": "object"}, tables=tables, **listed),
         "multipart/form-data": schema(data=file, files={"type": "array", "items": file}, **streamed),
     }
     return {"requestBody": {"required": True, "content": content}}
@@ -179,9 +190,24 @@ def _fields_from_json(members: dict[str, msgspec.Raw], kind: type[Kind]) -> Kind
     if sum(len(name) + len(value) for name, value in members.items()) > _LARGEST_FIELDS:
         raise InvalidInput(f"only `data` may be large, and the body has {', '.join(members)[:200]}")
     try:
-        return kind.model_validate_json(msgspec.json.encode(members), strict=True)
+        fields = kind.model_validate_json(msgspec.json.encode(members), strict=True)
     except ValidationError as error:
         raise InvalidInput(describe_faults(error.errors())) from None
+    if "params" not in members:
+        return fields
+    # Pydantic has read their fractions as floats.
+    return fields.model_copy(update={"params": parse_json(bytes(members["params"]), "params")})
+
+
+def _tables_from_json(member: msgspec.Raw | None) -> dict[str, DataFile]:
+    content = bytes(member or b"null")
+    if content == b"null":
+        return {}
+    if not content.startswith(b"{"):
+        raise InvalidInput(
+            'tables must be an object with a list of rows for each, such as {"customers": [...]}'
+        )
+    return {name: DataFile(f"{name[:200]}.json", bytes(rows)) for name, rows in _members(content).items()}
 
 
 def _as_lines(listed: msgspec.Raw) -> Iterator[bytes]:
@@ -197,20 +223,33 @@ async def _read_form(request: Request, kind: type[Kind], limit: int, staging: St
     async with request.form(max_files=_MOST_FILES, max_part_size=limit) as form:
         _refuse_repeats(name for name, _ in form.multi_items() if name != "files")
         large = ("data", "files", "items") if staging else ("data", "files")
-        texts = {name: value for name, value in form.items() if name not in large and value != ""}
+        table_fields = [name for name in form if name.startswith("data.")]
+        texts = {
+            name: value for name, value in form.items() if name not in (*large, *table_fields) and value != ""
+        }
         try:
             fields = kind.model_validate(_with_objects(texts))
         except ValidationError as error:
             raise InvalidInput(describe_faults(error.errors())) from None
-        data, listed, items = _chosen(form.get("data")), _chosen(form.get("items")), None
+        listed, items = _chosen(form.get("items")), None
         if staging and listed is not None:
             name, chunks = _name_of(listed, "items"), _chunks_of(listed)
             items = ItemsFile(name, await write_in_thread(staging.write, chunks))
-        data_file = None
-        if data is not None:
-            content = await data.read() if isinstance(data, UploadFile) else data.encode()
-            data_file = DataFile(_name_of(data, "data"), content)
-        return Body(fields, data_file, await _sent_files(form.getlist("files")), items)
+        data = await _data_file(form.get("data"), "data")
+        tables = {
+            name.removeprefix("data."): file
+            for name in table_fields
+            if (file := await _data_file(form[name], name))
+        }
+        return Body(fields, data, await _sent_files(form.getlist("files")), items, tables)
+
+
+async def _data_file(part: UploadFile | str | None, field: str) -> DataFile | None:
+    if (part := _chosen(part)) is None:
+        return None
+    return DataFile(
+        _name_of(part, field), await part.read() if isinstance(part, UploadFile) else part.encode()
+    )
 
 
 def _with_objects(texts: dict[str, Any]) -> dict[str, Any]:

@@ -42,6 +42,7 @@ async def start_export(
         job = await press.start(
             data=body.data,
             items=body.items,
+            tables=body.tables,
             files=body.files,
             idempotency_key=idempotency_key,
             **body.fields.model_dump(by_alias=False),

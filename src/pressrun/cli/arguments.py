@@ -34,6 +34,10 @@ Output = Annotated[
 ]
 Report = Annotated[str, typer.Argument(metavar="REPORT", help="A report's folder, or its name.")]
 ExportId = Annotated[str, typer.Argument(metavar="ID")]
+TableFiles = Annotated[
+    list[str] | None,
+    typer.Option("--table", metavar="NAME=FILE", help="The file of one of the report's tables."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 
 
@@ -42,6 +46,24 @@ def folder_or_name(report: str) -> Path | str:
     if path.name == "report.toml":
         return path.parent
     return path if (path / "report.toml").is_file() or os.sep in report or report == "." else report
+
+
+def table_paths(flags: list[str] | None) -> dict[str, Path]:
+    paths = {}
+    for name, _, file in (flag.partition("=") for flag in flags or []):
+        if not name or not file:
+            raise InvalidInput("--table takes NAME=FILE, such as --table customers=customers.csv")
+        if name in paths:
+            raise InvalidInput(f"--table: {name} was given twice")
+        # A shell leaves a ~ alone after an equals sign.
+        paths[name] = Path(file).expanduser() if file.startswith("~/") else Path(file)
+    return paths
+
+
+def chosen_object(flag: str, texts: list[str] | None) -> dict[str, Any] | None:
+    from pressrun.exports.options import object_from_pairs
+
+    return object_from_pairs(flag, map(_member, texts or [])) or None
 
 
 def with_export_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -54,10 +76,8 @@ def with_export_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def chosen_options(flags: dict[str, Any]) -> dict[str, Any]:
     """From what `with_export_options` gives a command."""
-    from pressrun.exports.options import object_from_pairs
-
     objects = {
-        option.name: object_from_pairs(f"--{option.name}", map(_member, flags[option.name] or [])) or None
+        option.name: chosen_object(f"--{option.name}", flags[option.name])
         for option in OPTIONS
         if option.is_object
     }
@@ -73,7 +93,9 @@ def _flag(option: Option) -> inspect.Parameter:
     name = option.name.replace("_", "-")
     flags = f"--{name}/--no-{name}" if option.default is True else f"--{name}"
     kind, metavar = (list[str] | None, "KEY=VALUE") if option.is_object else (option.kind, None)
-    annotation = Annotated[kind, typer.Option(flags, help=option.meaning, metavar=metavar)]  # type: ignore[valid-type]
+    # Such a flag gives one member at a time.
+    singular = ["--param"] if name == "params" else []
+    annotation = Annotated[kind, typer.Option(*singular, flags, help=option.meaning, metavar=metavar)]  # type: ignore[valid-type]
     return inspect.Parameter(
         option.name, inspect.Parameter.KEYWORD_ONLY, default=option.default, annotation=annotation
     )

@@ -7,7 +7,15 @@ from typing import Annotated, Any
 
 import typer
 
-from pressrun.cli.arguments import Output, Report, chosen_options, folder_or_name, with_export_options
+from pressrun.cli.arguments import (
+    Output,
+    Report,
+    TableFiles,
+    chosen_options,
+    folder_or_name,
+    table_paths,
+    with_export_options,
+)
 from pressrun.cli.console import say
 from pressrun.errors import InvalidInput
 
@@ -38,6 +46,7 @@ def export(
     items: Annotated[
         Path | None, typer.Option(help="The repeated list as JSON Lines, plain or gzip, or - to read it.")
     ] = None,
+    table: TableFiles = None,
     output: Output = None,
     files: Annotated[
         Path | None, typer.Option(help="A folder whose files templates see as files/NAME.")
@@ -47,18 +56,18 @@ def export(
     """Export a report with your data. Ctrl-C cancels it."""
     from pressrun.client import DataFile
 
-    for name, given in (("data", data), ("items", items)):
+    tables = table_paths(table)
+    for name, given in (("data", data), ("items", items), *(("table", path) for path in tables.values())):
         if output and given and output.is_file() and given.is_file() and output.samefile(given):
             raise InvalidInput(f"{output} is the {name} itself: choose another output")
-    if data is None and items is None and not options["source"]:
-        raise InvalidInput("give DATA, --items or --source")
+    if data is None and items is None and not tables and not options["source"]:
+        raise InvalidInput("give DATA, --table, --items or --source")
     if data == items == _STANDARD_INPUT:
         raise InvalidInput("only one of DATA and --items can be read from standard input")
     content = DataFile("standard input", sys.stdin.buffer.read()) if data == _STANDARD_INPUT else data
     stream = Path("/dev/stdin") if items == _STANDARD_INPUT else items
-    asyncio.run(
-        _export(folder_or_name(report), content, output, items=stream, files=files, **chosen_options(options))
-    )
+    options = chosen_options(options) | {"items": stream, "tables": tables, "files": files}
+    asyncio.run(_export(folder_or_name(report), content, output, **options))
 
 
 async def _export(report: Path | str, data: Any, output: Path | None, **options: Any) -> None:

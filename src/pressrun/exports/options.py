@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 from pressrun.errors import InvalidInput
@@ -33,8 +34,8 @@ def object_from_pairs(name: str, pairs: Iterable[tuple[str, str]]) -> dict[str, 
     whole: dict[str, Any] = {}
     for member, text in pairs:
         try:
-            part = {member: text} if member else json.loads(text)
-        except (ValueError, RecursionError):
+            part = {member: text} if member else json.loads(text, parse_float=Decimal)
+        except (ValueError, ArithmeticError, RecursionError):
             part = None
         if not isinstance(part, dict):
             raise InvalidInput(f"{name} must be a JSON object, or be given a member at a time")

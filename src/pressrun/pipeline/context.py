@@ -5,6 +5,7 @@ from functools import cache, cached_property, lru_cache
 
 from pressrun.limits import Limits
 from pressrun.reports.assets import Assets
+from pressrun.reports.json_text import decode_json
 from pressrun.reports.plan import Plan, ShardedPlan, Span
 from pressrun.reports.renderer import Renderer
 from pressrun.reports.snapshot import Snapshot
@@ -44,7 +45,8 @@ class LoadedInputs:
     def __init__(self, context: AttemptContext) -> None:
         self._inputs = Inputs(store_at(context.store), context.export_id)
         self.plan = Plan.decode(self._inputs.load(context.plan))
-        self._snapshot, self._templates = self._report(context.limits)
+        self._snapshot, templates = self._report(context.limits)
+        self._templates = templates.with_params(decode_json(self.plan.params))
         self.definition = self._snapshot.definition
         self._items_start, self._items = 0, b""
 

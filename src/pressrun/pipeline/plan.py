@@ -17,11 +17,14 @@ from pressrun.pipeline.register import Register, ShardedRegister, open_register
 from pressrun.pipeline.sharding import plan_in_shards, plan_whole
 from pressrun.reports import elements
 from pressrun.reports.claims import Claims
-from pressrun.reports.data import DataFile, check_data, decode_json, encode_json, parse_json, read_data
+from pressrun.reports.data import Dataset, check_data, read_dataset
+from pressrun.reports.data_file import DataFile
 from pressrun.reports.definition import FILE
 from pressrun.reports.element_schema import ElementSchema
 from pressrun.reports.elements import Element
+from pressrun.reports.json_text import decode_json, encode_json, parse_json
 from pressrun.reports.lists import Data, repeated_lists, with_room_for
+from pressrun.reports.params import read_params
 from pressrun.reports.plan import refuse_warnings
 from pressrun.reports.planning import Form, Planner
 from pressrun.reports.properties import check_finishing
@@ -54,6 +57,7 @@ class Submission:
     files: Mapping[str, bytes]
     options: Options = field(default_factory=Options)
     items: ItemsFile | SourceFile | None = None
+    tables: Mapping[str, DataFile | SourceFile] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,7 @@ class _Material:
     name: str
     snapshot: Snapshot
     data: DataFile
+    tables: Mapping[str, DataFile]
     items: ItemsFile | None
     # The digest of each sent file.
     files: Mapping[str, str]
@@ -108,10 +113,14 @@ def plan_retry(
             path = staging.write(inputs.read(before.stream))
             items = ItemsFile(request.items_name or "items", path)
         data = DataFile(request.data_name, inputs.load(before.data))
-        material = _Material(request.report, snapshot, data, items, plan.files, request, corrections, mends)
+        tables = {table: DataFile(name, inputs.load(file)) for table, (name, file) in before.tables.items()}
+        material = _Material(
+            request.report, snapshot, data, tables, items, plan.files, request, corrections, mends
+        )
         summary = msgspec.structs.replace(
             _plan(material, limits, staging),
             stream=before.stream,
+            tables=before.tables,
             corrections=staging.add(encode_json(corrections)) if corrections else None,
             mends=mends.attempt if mends else 0,
         )
@@ -156,30 +165,54 @@ def _check_correctable(register: Register, indexes: Iterable[int], *, only_faile
 
 
 def _plan_submission(submission: Submission, limits: Limits, staging: Staging) -> PlanSummary:
-    snapshot, data, items = Snapshot.of_folder(submission.folder), submission.data, submission.items
+    snapshot, items = Snapshot.of_folder(submission.folder), submission.items
     most = limits.streams.stream_bytes
-    if isinstance(data, SourceFile):
-        data = DataFile(data.name, b"".join(bounded(data.read(), data.name, most)))
+    data = _fetched(submission.data, most)
+    tables = {table: _fetched(file, most) for table, file in submission.tables.items()}
     if isinstance(items, SourceFile):
         # A copy, so that a retry reads what this attempt did, whatever becomes of the source.
         items = ItemsFile(items.name, staging.write(bounded(items.read(), items.name, most)))
     files = {name: staging.add(content) for name, content in submission.files.items()}
     summary = _plan(
-        _Material(submission.name, snapshot, data, items, files, submission.options), limits, staging
+        _Material(submission.name, snapshot, data, tables, items, files, submission.options), limits, staging
     )
     staging.add(data.content)
-    return msgspec.structs.replace(summary, stream=staging.add_file(items.path) if items else None)
+    return msgspec.structs.replace(
+        summary,
+        stream=staging.add_file(items.path) if items else None,
+        tables={table: (file.name, staging.add(file.content)) for table, file in tables.items()},
+    )
+
+
+def _fetched(file: DataFile | SourceFile, most: int) -> DataFile:
+    if isinstance(file, DataFile):
+        return file
+    return DataFile(file.name, b"".join(bounded(file.read(), file.name, most)))
 
 
 def _plan(material: _Material, limits: Limits, staging: Staging) -> PlanSummary:
     snapshot, form = material.snapshot, _form(material)
-    values, warnings = read_data(material.data, snapshot, limits.json_depth, check=False)
+    definition = snapshot.definition
+    params = read_params(
+        definition.params, material.options.params or {}, definition.fixed_locale, definition.password_keys
+    )
+    dataset = read_dataset(
+        material.data,
+        material.tables,
+        definition,
+        limits.json_depth,
+        streamed=definition.repeated_lists[0] if form.streamed else None,
+        failable=definition.repeated_lists[0] if form.max_failed_items else None,
+    )
+    warnings = dataset.warnings
     try:
-        values, lists = _elements(material, values, form, limits)
+        values, lists = _elements(material, dataset, form, limits)
         with Claims() as claims:
-            planner = Planner(material.name, snapshot, values, material.files, form, limits, staging, claims)
+            planner = Planner(
+                material.name, snapshot, values, params, material.files, form, limits, staging, claims
+            )
             warnings += planner.warnings
-            check_finishing(snapshot, planner.whole_data, form.split, limits)
+            check_finishing(snapshot, planner.whole_data, params, form.split, limits)
             if form.split and form.by_item:
                 summary = plan_in_shards(planner, lists, warnings, limits.streams.shard_items, material.mends)
             else:
@@ -188,7 +221,7 @@ def _plan(material: _Material, limits: Limits, staging: Staging) -> PlanSummary:
         raise InvalidInput(f"{FILE}: {error}") from None
     except UnicodeEncodeError:
         raise InvalidInput(f"the data {elements.HALF_A_CHARACTER}") from None
-    if snapshot.definition.strict:
+    if definition.strict:
         refuse_warnings(warnings)
     if not material.mends and not (summary.sections and summary.documents):
         raise InvalidInput("there is nothing to print: this data gives no sections")
@@ -212,11 +245,11 @@ def _form(material: _Material) -> Form:
 
 
 def _elements(
-    material: _Material, values: Data, form: Form, limits: Limits
+    material: _Material, dataset: Dataset, form: Form, limits: Limits
 ) -> tuple[Data, dict[str, Iterable[Element]]]:
     """The data as corrected, and the elements of each repeated list, checked against the schema."""
     snapshot, name, items = material.snapshot, material.data.name, material.items
-    paths = snapshot.definition.repeated_lists
+    values, paths = dataset.values, snapshot.definition.repeated_lists
     only = {item.index for item in material.mends.after(state="failed")} if material.mends else None
     if items:
         values = with_room_for(values, paths[0], name)
@@ -226,6 +259,10 @@ def _elements(
         repeated_lists(values, snapshot.definition)[paths[0]][index - 1] = element
     if form.max_failed_items:
         listed = elements.in_list(repeated_lists(values, snapshot.definition)[paths[0]], only)
+        faults = {
+            index: fault for index, fault in dataset.faults.items() if index not in material.corrections
+        }
+        listed = (each._replace(fault=faults.get(each.number, each.fault)) for each in listed)
         return values, {paths[0]: ElementSchema(snapshot, values, name).check_listed(listed)}
     check_data(values, name, snapshot)
     lists = repeated_lists(values, snapshot.definition)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pressrun.errors import InvalidInput, UnknownReport
-from pressrun.models import ReportInfo
+from pressrun.models import ParamInfo, ReportInfo, TableInfo
 from pressrun.reports.bases import is_only_a_base
 from pressrun.reports.definition import FILE, parse_definition
 from pressrun.reports.snapshot import decode_text
@@ -43,5 +43,15 @@ def _describe(name: str, folder: Path) -> ReportInfo:
     except (InvalidInput, OSError) as error:
         return ReportInfo(name=name, error=getattr(error, "strerror", None) or str(error))
     return ReportInfo(
-        name=name, table=definition.table is not None, splittable=len(definition.repeated_lists) == 1
+        name=name,
+        table=bool(definition.table or definition.tables),
+        splittable=len(definition.repeated_lists) == 1,
+        params=[
+            ParamInfo(name=key, type=spec.type, default=spec.default_text(), required=spec.required)
+            for key, spec in definition.params.items()
+        ],
+        tables=[
+            TableInfo(name=key, columns=dict(spec.columns), within=spec.within)
+            for key, spec in definition.tables.items()
+        ],
     )

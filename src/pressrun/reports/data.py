@@ -1,35 +1,17 @@
-"""Reads an export's data, from JSON or a table, and checks it against the report's schema."""
+"""Reads an export's data, from JSON and tables, and checks it against the report's schema."""
 
-import re
-from dataclasses import dataclass
-from pathlib import PurePath
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from pressrun.errors import InvalidInput
+from pressrun.reports.data_file import DataFile
+from pressrun.reports.definition import Definition
 from pressrun.reports.json_text import decode_json, encode_json, parse_json
 from pressrun.reports.snapshot import Snapshot
 
 __all__ = ["DataFile", "decode_json", "encode_json", "parse_json", "read_data"]
 
 _MOST_FAULTS = 20
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
-# How the files begin that people send for data by mistake. Many a bank's "Excel" export is a web page.
-_OTHER_FILES = {
-    "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|BM....\0\0\0\0"
-    rb"|\0...ftyp(?:hei[cx]|mif1|avif)|(?:<\?xml[^>]*>\s*)?<svg\b",
-    "a PDF": rb"%PDF-\d",
-    "a gzip archive": rb"\x1f\x8b\x08",
-    "a web page": rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|table)\b",
-    "an XML file": rb"(?:\xef\xbb\xbf)?<\?xml\b",
-}
-
-
-@dataclass(frozen=True)
-class DataFile:
-    """Data as it was sent. The name tells a table from JSON, and is how errors refer to it."""
-
-    name: str
-    content: bytes
 
 
 class SchemaFault(NamedTuple):
@@ -39,32 +21,58 @@ class SchemaFault(NamedTuple):
     message: str
 
 
-def read_data(
-    file: DataFile, snapshot: Snapshot, max_depth: int, *, check: bool = True
-) -> tuple[dict[str, Any], list[str]]:
-    """The data, and the warnings that reading it gave. `check` applies the schema."""
-    definition = snapshot.definition
-    takes_tables = definition.table is not None
-    _refuse_other_files(file, takes_tables)
-    data: dict[str, Any]
+class Dataset(NamedTuple):
+    """An export's data as templates will see it, before it is checked against the schema."""
+
+    values: dict[str, Any]
+    warnings: list[str]
+    # Why a bad row has failed an item, by that item's number from 1.
+    faults: dict[int, str]
+
+
+def read_dataset(
+    file: DataFile,
+    tables: Mapping[str, DataFile],
+    definition: Definition,
+    max_depth: int,
+    *,
+    streamed: str | None = None,
+    failable: str | None = None,
+) -> Dataset:
+    """`streamed` is the list that comes as `items`, and `failable` the one whose items may fail alone."""
+    values: dict[str, Any] = {}
     warnings: list[str] = []
-    # The table reader and the schema checker are slow to load, so only reports that use them do.
-    if _is_json(file, takes_tables):
-        data = parse_json(file.content, file.name, max_depth)
-        if not isinstance(data, dict):
+    faults: dict[int, str] = {}
+    is_json = file.is_json(may_be_table=bool(definition.table or definition.tables))
+    # The table readers and the schema checker are slow to load, so only reports that use them do.
+    if is_json:
+        values = parse_json(file.content, file.name, max_depth)
+        if not isinstance(values, dict):
             raise InvalidInput(f'{file.name} must be a JSON object, such as {{"rows": [...]}}')
-    elif definition.table is None:
-        raise InvalidInput(f"{file.name} is a table, but report.toml has no [table]: add one, or give JSON")
-    else:
+    elif definition.table:
         from pressrun.reports.tables.reader import read_table
 
-        # A locale that is a template depends on the data, so it cannot say how to read it.
-        stated = definition.locale if definition.locale and "{" not in definition.locale else None
-        table = read_table(file.content, file.name, definition.table, stated, definition.password_keys)
-        data, warnings = table.as_data(), table.warnings
-    if check:
-        check_data(data, file.name, snapshot)
-    return data, warnings
+        table = read_table(
+            file.content, file.name, definition.table, definition.fixed_locale, definition.password_keys
+        )
+        (values, faults), warnings = table.as_items(failable), table.warnings
+    elif not definition.tables:
+        raise InvalidInput(f"{file.name} is a table, but report.toml has no [table]: add one, or give JSON")
+    if tables or (definition.tables and not is_json):
+        from pressrun.reports.named_tables import read_named_tables
+        from pressrun.reports.tables.joining import Join
+
+        named = read_named_tables(tables, None if is_json else file, values, streamed, definition, max_depth)
+        faults |= Join(values, file.name, definition.tables, definition.password_keys).add(named, failable)
+        warnings += [warning for each in named.values() for warning in each.warnings]
+    return Dataset(values, warnings, faults)
+
+
+def read_data(file: DataFile, snapshot: Snapshot, max_depth: int) -> tuple[dict[str, Any], list[str]]:
+    """One file's data, checked against the schema, and the warnings that reading it gave."""
+    values, warnings, _ = read_dataset(file, {}, snapshot.definition, max_depth)
+    check_data(values, file.name, snapshot)
+    return values, warnings
 
 
 def check_data(data: dict[str, Any], name: str, snapshot: Snapshot) -> None:
@@ -88,20 +96,3 @@ def describe_faults(faults: list[SchemaFault], name: str, snapshot: Snapshot, ro
     named = "; ".join(f"{json_path(fault.path, root)}: {fault.message}" for fault in faults[:_MOST_FAULTS])
     more = "; and more" if len(faults) > _MOST_FAULTS else ""
     return f"{name} does not meet {snapshot.definition.schema}: {named}{more}"
-
-
-def _refuse_other_files(file: DataFile, takes_tables: bool) -> None:
-    if not file.content:
-        raise InvalidInput(f"{file.name} is empty")
-    for kind, opening in _OTHER_FILES.items():
-        if re.match(opening, file.content[:200], re.DOTALL):
-            wanted = "CSV, XLSX or JSON" if takes_tables else "JSON"
-            raise InvalidInput(f"{file.name} is {kind}, not data: send the data as {wanted}")
-
-
-def _is_json(file: DataFile, takes_tables: bool) -> bool:
-    suffix = PurePath(file.name).suffix.lower()
-    if suffix in _TABLE_SUFFIXES:
-        return False
-    opening = file.content[:200].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")
-    return suffix == ".json" or not takes_tables or opening.startswith((b"{", b"["))

@@ -84,6 +84,8 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     keyed: bool = False
     keys: dict[int, str] = {}
     failed: dict[int, str] = {}
+    # The typed parameters, as JSON of their own, in which decimals stay exact.
+    params: str = "{}"
 
     @classmethod
     def decode(cls, stored: bytes) -> "Plan":

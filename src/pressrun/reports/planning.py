@@ -55,6 +55,7 @@ class Planner:
         name: str,
         snapshot: Snapshot,
         data: Data,
+        params: Names,
         files: Mapping[str, str],
         form: Form,
         limits: Limits,
@@ -63,7 +64,8 @@ class Planner:
     ) -> None:
         """`files` gives the digest of each sent file. A fault in report.toml is raised as `ReportError`."""
         self._definition = definition = snapshot.definition
-        self._templates = Templates(snapshot, limits)
+        self._templates = Templates(snapshot, limits).with_params(params)
+        self._params = encode_json(params).decode()
         self.form = form
         self.claims = claims
         self.staging = staging
@@ -146,6 +148,7 @@ class Planner:
             overlay=self._definition.overlay is not None,
             by_item=self.form.by_item,
             max_failed_items=self.form.max_failed_items,
+            params=self._params,
             keyed=self.keyed,
             keys={item.number: item.key for item in items if item.key is not None},
             failed={item.number: item.fault for item in items if item.fault},

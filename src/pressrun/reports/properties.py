@@ -52,7 +52,7 @@ def render_properties(definition: Definition, templates: DocumentTemplates) -> P
     )
 
 
-def check_finishing(snapshot: Snapshot, data: Data, split: bool, limits: Limits) -> None:
+def check_finishing(snapshot: Snapshot, data: Data, params: Names, split: bool, limits: Limits) -> None:
     """Finishing comes last, which is a long wait to hear of a fault that can be known at the start."""
     definition, signers = snapshot.definition, dict(limits.signing.signers)
     if limits.seal and definition.sign is not None and definition.sign not in signers:
@@ -60,7 +60,7 @@ def check_finishing(snapshot: Snapshot, data: Data, split: bool, limits: Limits)
         raise InvalidInput(
             f'{FILE}: sign: there is no signer "{definition.sign}" in PRESSRUN_SIGNERS; {known}'
         )
-    templates = Templates(snapshot, limits)
+    templates = Templates(snapshot, limits).with_params(params)
     try:
         for rule in definition.attachments:
             if rule.template:

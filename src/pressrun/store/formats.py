@@ -39,6 +39,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     max_failed_items: int = 0
     source: dict[str, Any] | None = None
     deliver: str | None = None
+    params: dict[str, str] | None = None
     # How errors refer to its stream of items.
     items_name: str | None = None
 
@@ -60,6 +61,8 @@ class PlanSummary(msgspec.Struct, frozen=True, kw_only=True):
     # Digests of the items as they were sent, and of the elements that retries have put in their place.
     stream: str | None = None
     corrections: str | None = None
+    # For each table that was sent: how errors refer to its file, and the file's digest.
+    tables: dict[str, tuple[str, str]] = {}
     # The earlier attempt of a mass run whose finished items this one keeps, or 0.
     mends: int = 0
 
