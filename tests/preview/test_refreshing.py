@@ -28,8 +28,10 @@ ROWS = json.dumps({"rows": [{"pin": "4711", "name": name} for name in ("Ann", "B
 
 
 @asynccontextmanager
-async def refreshing(deployment, report, folder, data="sample.json"):
-    refresher = Refresher(PreviewInputs(report, report / data), LiveView("report"), folder, print)
+async def refreshing(deployment, report, folder, data="sample.json", **inputs):
+    refresher = Refresher(
+        PreviewInputs(report, data and report / data, **inputs), LiveView("report"), folder, print
+    )
     running = asyncio.create_task(refresher.run(deployment.press))
     try:
         yield refresher
@@ -134,3 +136,14 @@ def test_a_preview_neither_locks_nor_signs(tmp_path, monkeypatch):
     limits = isolated_settings(tmp_path).limits
 
     assert (limits.seal, limits.signing.signers) == (False, ())
+
+
+async def test_tables_and_params_reach_the_pages_and_the_menu_of_items(deployment, tmp_path):
+    keys = 'each = "people"\n[params]\nday = { type = "date" }\n[tables.people]\ncolumns = { name = "text" }'
+    report = one_section(tmp_path / "report", "{{ item.name }} {{ params.day }}", keys=keys)
+    (people := tmp_path / "people.csv").write_text("name\nAnn\nBob\n")
+    inputs = {"tables": {"people": people}, "params": {"day": "31 March 2026"}}
+
+    async with refreshing(deployment, report, tmp_path, None, **inputs) as refresher:
+        assert await texts(refresher) == ["Ann 2026-03-31", "Bob 2026-03-31"]
+    assert survey(PreviewInputs(report, None, **inputs), 64)[0].items == ["Ann", "Bob"]

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from pressrun.cli.arguments import Report, folder_or_name
+from pressrun.cli.arguments import Report, TableFiles, chosen_object, folder_or_name, table_paths
 from pressrun.cli.console import say
 from pressrun.errors import InvalidInput
 
@@ -35,7 +35,12 @@ def preview(
     report: Report,
     data: Annotated[
         Path | None,
-        typer.Argument(metavar="[DATA]", help="By default, the report's sample.json or sample.csv."),
+        typer.Argument(metavar="[DATA]", help="By default, the report's sample.json, .csv or .xlsx."),
+    ] = None,
+    table: TableFiles = None,
+    param: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="The value of one of the report's parameters."),
     ] = None,
     files: Annotated[
         Path | None, typer.Option(help="A folder whose files templates see as files/NAME.")
@@ -50,5 +55,6 @@ def preview(
     from pressrun.preview.running import run_preview
     from pressrun.settings import load_settings
 
-    inputs = find_inputs(folder_or_name(report), data, files, load_settings().reports)
+    tables, params = table_paths(table), chosen_object("--param", param)
+    inputs = find_inputs(folder_or_name(report), data, files, load_settings().reports, tables, params)
     asyncio.run(run_preview(inputs, port, open_browser=not no_open, say=say))

@@ -12,7 +12,8 @@ import tomli_w
 from pressrun.errors import InvalidInput, blaming_tmpdir
 from pressrun.preview.inputs import PreviewInputs
 from pressrun.preview.view import Choice, Offer
-from pressrun.reports.data import DataFile, read_data
+from pressrun.reports.data import read_dataset
+from pressrun.reports.data_file import DataFile
 from pressrun.reports.definition import FILE, Definition
 from pressrun.reports.lists import list_at
 from pressrun.reports.snapshot import Snapshot, decode_text
@@ -30,11 +31,9 @@ def survey(inputs: PreviewInputs, json_depth: int) -> tuple[Offer, list[str]]:
     snapshot = Snapshot.of_folder(folders[0])
     definition, items = snapshot.definition, []
     if len(definition.repeated_lists) == 1:
-        try:
-            file = DataFile(inputs.data.name, inputs.data.read_bytes())
-        except OSError as error:
-            raise InvalidInput(f"cannot read {inputs.data}: {error.strerror}") from None
-        data, _ = read_data(file, snapshot, json_depth)
+        file = _read(inputs.data) if inputs.data else DataFile("data", b"{}")
+        tables = {name: _read(path) for name, path in inputs.tables.items()}
+        data = read_dataset(file, tables, definition, json_depth).values
         # The export says what is wrong with the list.
         with suppress(ValueError):
             elements = list_at(data, definition.repeated_lists[0])[:_MOST_ITEMS]
@@ -71,6 +70,13 @@ def derive(inputs: PreviewInputs, choice: Choice, keep_standards: bool, scratch:
                 (scratch / folder / path).write_bytes(content)
         (scratch / name / FILE).write_bytes(tomli_w.dumps(toml).encode())
     return scratch / name
+
+
+def _read(path: Path) -> DataFile:
+    try:
+        return DataFile(path.name, path.read_bytes())
+    except OSError as error:
+        raise InvalidInput(f"cannot read {path}: {error.strerror}") from None
 
 
 def _toml_of(snapshot: Snapshot) -> dict[str, Any]:

@@ -2,14 +2,15 @@
 
 import os
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from pressrun.errors import InvalidInput
 from pressrun.reports.catalog import find_report
 from pressrun.reports.definition import FILE
 
-_SAMPLES = ("sample.json", "sample.csv")
+_SAMPLES = ("sample.json", "sample.csv", "sample.xlsx")
 
 
 @dataclass(frozen=True)
@@ -17,8 +18,13 @@ class PreviewInputs:
     """The paths of a report, its data and its files. Links stay unresolved, since they may be changed."""
 
     report: Path
-    data: Path
+    data: Path | None
     files: Path | None = None
+    tables: dict[str, Path] = field(default_factory=dict)
+    params: dict[str, Any] | None = None
+
+    def data_files(self) -> list[Path]:
+        return [*filter(None, [self.data]), *self.tables.values()]
 
     def report_folders(self) -> list[Path]:
         """The report's own folder, then its base, and that one's base. Blocking."""
@@ -29,20 +35,29 @@ class PreviewInputs:
 
 
 def find_inputs(
-    report: str | Path, data: Path | None, files: Path | None, reports: Path | None
+    report: str | Path,
+    data: Path | None,
+    files: Path | None,
+    reports: Path | None,
+    tables: dict[str, Path] | None = None,
+    params: dict[str, Any] | None = None,
 ) -> PreviewInputs:
     """Checks only that they exist. What is wrong inside them shows in the page, to be mended there."""
     folder = find_report(report, reports)
     if isinstance(report, Path) and ".." not in report.parts:
         folder = report.absolute()
-    data = data or next((folder / name for name in _SAMPLES if (folder / name).is_file()), None)
-    if data is None:
-        raise InvalidInput(f"{folder} has no {' or '.join(_SAMPLES)}: add one, or name a data file")
-    if not data.is_file():
-        raise InvalidInput(f"{data} is not a file: a preview needs data that it can read again")
+    tables = tables or {}
+    if data is None and not tables:
+        data = next((folder / name for name in _SAMPLES if (folder / name).is_file()), None)
+        if data is None:
+            raise InvalidInput(f"{folder} has no {' or '.join(_SAMPLES)}: add one, or name a data file")
+    for path in filter(None, [data, *tables.values()]):
+        if not path.is_file():
+            raise InvalidInput(f"{path} is not a file: a preview needs data that it can read again")
     if files and not files.is_dir():
         raise InvalidInput(f"{files} is not a folder of files")
-    return PreviewInputs(folder, data.absolute(), files and files.absolute())
+    tables = {name: path.absolute() for name, path in tables.items()}
+    return PreviewInputs(folder, data and data.absolute(), files and files.absolute(), tables, params)
 
 
 def _base_of(folder: Path) -> Path | None:

@@ -48,7 +48,7 @@ def _files_by_name(inputs: PreviewInputs) -> dict[str, Path]:
         with suppress(OSError):
             for path in folder.rglob("[!.]*"):
                 files[prefix + normal_path(path.relative_to(folder).as_posix())] = path
-    return files | {inputs.data.name: inputs.data}
+    return files | {path.name: path for path in inputs.data_files()}
 
 
 def _mentions(message: str, names: list[str]) -> Iterator[tuple[str, str]]:

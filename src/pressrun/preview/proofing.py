@@ -68,8 +68,16 @@ class Proofer:
         return await self._run(report)
 
     async def _run(self, report: Path) -> tuple[Status, str]:
+        inputs = self._inputs
         # A save does not interrupt the start, which could leave an export running that nobody holds.
-        job = await self._press.start(report, self._inputs.data, files=self._inputs.files, split=self._split)
+        job = await self._press.start(
+            report,
+            inputs.data,
+            tables=inputs.tables,
+            files=inputs.files,
+            params=inputs.params,
+            split=self._split,
+        )
         try:
             await self._wait_for(job)
             file = await job.download(pdf_of(self._folder, job.id))

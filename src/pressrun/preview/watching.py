@@ -56,11 +56,11 @@ class Watcher:
 
     def _take_stamps(self) -> Stamps:
         inputs = self._inputs
-        roots = filter(None, [*inputs.report_folders(), inputs.data, inputs.files])
+        roots = filter(None, [*inputs.report_folders(), *inputs.data_files(), inputs.files])
         return {path: stamp for root in roots for path, stamp in _stamps(str(root), os.path.realpath(root))}
 
     def _is_log(self, path: str) -> bool:
-        if path == str(self._inputs.data):
+        if path in map(str, self._inputs.data_files()):
             return False
         if self._greeting in _ends_of(path):
             return True

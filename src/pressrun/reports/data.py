@@ -9,7 +9,7 @@ from pressrun.reports.definition import Definition
 from pressrun.reports.json_text import decode_json, encode_json, parse_json
 from pressrun.reports.snapshot import Snapshot
 
-__all__ = ["DataFile", "decode_json", "encode_json", "parse_json", "read_data"]
+__all__ = ["DataFile", "decode_json", "encode_json", "parse_json"]
 
 _MOST_FAULTS = 20
 
@@ -66,13 +66,6 @@ def read_dataset(
         faults |= Join(values, file.name, definition.tables, definition.password_keys).add(named, failable)
         warnings += [warning for each in named.values() for warning in each.warnings]
     return Dataset(values, warnings, faults)
-
-
-def read_data(file: DataFile, snapshot: Snapshot, max_depth: int) -> tuple[dict[str, Any], list[str]]:
-    """One file's data, checked against the schema, and the warnings that reading it gave."""
-    values, warnings, _ = read_dataset(file, {}, snapshot.definition, max_depth)
-    check_data(values, file.name, snapshot)
-    return values, warnings
 
 
 def check_data(data: dict[str, Any], name: str, snapshot: Snapshot) -> None:

@@ -4,15 +4,16 @@ import pytest
 from PIL import Image
 
 from pressrun.errors import InvalidInput
-from pressrun.reports.data import DataFile, read_data
-from pressrun.reports.snapshot import Snapshot
+from pressrun.reports.data import read_dataset
+from pressrun.reports.data_file import DataFile
+from pressrun.reports.definition import parse_definition
 
 SECTION = b'[[section]]\ntemplate = "page.html"\ntitle = "Only"\n'
 TABLE = b'[table]\ncolumns = { amount = "decimal" }\n'
 
 
 def read(name, content, toml=TABLE + SECTION):
-    return read_data(DataFile(name, content), Snapshot({"report.toml": toml, "page.html": b""}), 200)
+    return read_dataset(DataFile(name, content), {}, parse_definition(toml.decode()), 200)[:2]
 
 
 @pytest.mark.parametrize("kind", ["png", "jpeg", "gif", "webp", "tiff", "bmp"])
