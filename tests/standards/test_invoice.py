@@ -7,7 +7,7 @@ import pikepdf
 from lxml import etree
 
 from pressrun.reports.catalog import SAMPLES
-from tests.support import pdfs
+from tests.support import judges, pdfs
 
 SCHEMA = "facturx/xsd_and_schematron/facturx-en16931/Factur-X_EN16931.xsd"
 FACTUR_X = "{urn:factur-x:pdfa:CrossIndustryDocument:invoice:1p0#}"
@@ -17,6 +17,8 @@ async def test_the_invoice_says_the_same_to_people_and_programs(deployment):
     status, pdf = await deployment.export("invoice", SAMPLES / "invoice" / "sample.json")
 
     assert (status.pages, status.warnings) == (1, [])
+    judges.assert_conform([pdf], ["PDF/A-3b", "PDF/UA-1"])
+    assert pdfs.info(pdf)["Author"] == "Foldline Print Works GmbH"
     with pikepdf.open(io.BytesIO(pdf)) as opened:
         attached = opened.attachments["factur-x.xml"]
         invoice = etree.fromstring(attached.get_file().read_bytes())

@@ -1,5 +1,6 @@
 import io
 import logging
+import shutil
 import sys
 
 import pikepdf
@@ -11,6 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from pressrun.errors import InvalidInput, ReportError, SetupError
 from pressrun.limits import Signing
 from pressrun.pipeline.signers import check_signers, sign_as
+from pressrun.reports.catalog import SAMPLES
 from tests.standards.keys import KEY_PASSWORD, key_file, serving_timestamps
 from tests.standards.letters import letters_with, pdfs_in
 from tests.support import judges, pdfs
@@ -77,13 +79,36 @@ async def test_a_signature_covers_the_file_and_changes_no_page(signing, tmp_path
 
 
 async def test_each_pdf_of_a_split_export_is_locked_and_signed(signing, tmp_path):
-    report = letters_with(tmp_path, 'sign = "curve"\npassword = "{{ item.pin }}"')
+    report = letters_with(tmp_path, 'standards = ["PDF/UA-1"]\nsign = "curve"\npassword = "{{ item.pin }}"')
 
     _, archive = await signing.export(report, TWO, split=True)
 
     for pdf, letter in zip(pdfs_in(archive), TWO["letters"], strict=True):
         assert judges.signatures(pdf, password=letter["pin"]) == signed_by("Example Insurer")
         assert "AESv3" in judges.qpdf_check(pdf, password=letter["pin"])
+    first = pdfs_in(archive)[0]
+    judges.assert_conform([first], ["PDF/UA-1"], password="first")
+    assert "Dear A" in judges.structure(first, password="first")
+
+
+async def test_a_signed_file_still_meets_its_standards(signing, tmp_path):
+    invoice = shutil.copytree(SAMPLES / "invoice", tmp_path / "invoice")
+    (invoice / "report.toml").write_text('sign = "bank"\n' + (invoice / "report.toml").read_text())
+    both = 'standards = ["PDF/A-3b", "PDF/UA-1"]\nsign = "curve"\n'
+    attached = '[[attachment]]\nname = "Für {{ item.name }}.txt"\nfile = "letter.html"'
+    archival = 'standards = ["PDF/A-2b"]\nsign = "bank"\n[[attachment]]\nname = "a.pdf"\nfile = "files/a.pdf"'
+
+    _, signed_invoice = await signing.export(invoice, invoice / "sample.json")
+    _, archive = await signing.export(letters_with(tmp_path, both + attached), TWO, split=True)
+    _, earlier = await signing.export(letters_with(tmp_path, 'standards = ["PDF/A-2b"]'), TWO)
+    _, combined = await signing.export(letters_with(tmp_path, archival), TWO, files={"a.pdf": earlier})
+
+    signed = [signed_invoice, *pdfs_in(archive), combined]
+    assert judges.broken_rules(signed) == [{"PDF/A-3b": [], "PDF/UA-1": []}] * 3 + [{"PDF/A-2b": []}]
+    for pdf in signed:
+        judges.qpdf_check(pdf)
+        [signature] = judges.signatures(pdf)
+        assert signature.valid and signature.covers_whole_file
 
 
 async def test_an_export_outlasts_its_timestamp_server(signing, timestamps, tmp_path, caplog):

@@ -74,6 +74,7 @@ def write_document(
         datetime.now(UTC),
         properties.author,
         properties.subject,
+        load_inputs(context).definition.standards,
     )
     merged = merge(parts, sheets, metadata, target)
     if merged.pages != layout.pages:
