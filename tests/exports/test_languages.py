@@ -118,3 +118,13 @@ def test_an_extension_adds_a_filter_and_a_wrong_one_is_named_at_start_up(folder,
         with pytest.raises(InvalidInput, match=f"PRESSRUN_EXTENSIONS: {cause}"):
             StepRunner(Settings(extensions=[path]))
     del sys.modules["own_filters"]
+
+
+async def test_an_untranslated_subject_gives_a_warning(deployment, folder):
+    toml = (one_section(folder, "Text") / "report.toml").read_text()
+    write_report(folder, 'locale = "de"\nsubject = "{{ _(\'Fees\') }}"\n' + toml)
+
+    status, _ = await deployment.export(folder)
+
+    [warning] = status.warnings
+    assert warning.startswith("the PDF: there is no de translation of 'Fees'")

@@ -1,9 +1,11 @@
 """The `invoice` sample."""
 
 import io
+import json
 from importlib.metadata import distribution
 
 import pikepdf
+import zxingcpp
 from lxml import etree
 
 from pressrun.reports.catalog import SAMPLES
@@ -37,3 +39,14 @@ async def test_the_invoice_says_the_same_to_people_and_programs(deployment):
     assert [total.text for total in totals] == ["9843.88", "9843.88", "878.18", "10722.06", "10722.06"]
     text = " ".join(pdfs.page_texts(pdf, layout=True)[0].split())
     assert "Net total €9,843.88" in text and "Total to pay €10,722.06" in text
+
+
+async def test_it_is_wholly_translated_and_its_payment_code_scans(deployment):
+    data = json.loads((SAMPLES / "invoice" / "sample.json").read_bytes()) | {"locale": "de-DE"}
+
+    status, pdf = await deployment.export("invoice", data)
+
+    assert (status.pages, status.warnings) == (1, [])
+    assert "Rechnung 2026-0417 · Seite 1 von 1" in pdfs.page_texts(pdf)[0]
+    [code] = zxingcpp.read_barcodes(pdfs.page_pixels(pdf, scale=3)[0])
+    assert code.bytes.endswith(b"\nDE36000000000000000000\nEUR10722.06\n\n\n2026-0417")

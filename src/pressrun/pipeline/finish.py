@@ -11,18 +11,22 @@ from pressrun.reports.attachments import render_attachments
 from pressrun.reports.properties import DocumentTemplates, Properties, render_properties
 
 
-def render_finishing(context: AttemptContext, document: int) -> tuple[Properties, list[Attachment]]:
-    """Call it before the merge, so that a fault in a template is found without one."""
+def render_finishing(
+    context: AttemptContext, document: int
+) -> tuple[Properties, list[Attachment], list[str]]:
+    """With the warnings of its templates. Call it before the merge, so that a fault is found without one."""
     inputs = load_inputs(context)
     definition = inputs.definition
     if not (definition.author or definition.subject or definition.password or definition.attachments):
-        return Properties(), []
+        return Properties(), [], []
     described, renderer = inputs.plan.documents[document], inputs.renderer
-    with renderer.working_on(f"the PDF of item {described.index}" if described.index else "the PDF"):
+    label = f"the PDF of item {described.index}" if described.index else "the PDF"
+    with renderer.working_on(label):
         templates = DocumentTemplates(renderer.templates, described.locale, renderer.document_names(document))
         return (
             render_properties(definition, templates),
             render_attachments(definition, templates, renderer.assets.read),
+            [f"{label}: {warning}" for warning in renderer.templates.take_warnings()],
         )
 
 

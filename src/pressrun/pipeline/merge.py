@@ -51,7 +51,7 @@ def write_document(
     layout, cache = layout_of(context, document, printed), context.cache()
     plan = load_inputs(context).plan
     described = plan.documents[document]
-    properties, attachments = render_finishing(context, document)
+    properties, attachments, warnings = render_finishing(context, document)
     payloads = _payloads(cache, (placed.printed.key for placed in layout.placements))
     parts = (
         Part(
@@ -79,9 +79,10 @@ def write_document(
     merged = merge(parts, sheets, metadata, target)
     if merged.pages != layout.pages:
         raise CacheEntryGone(f"the merged PDF has {merged.pages} pages where {layout.pages} were printed")
-    plan.refuse_if_strict(merged.warnings)
+    warnings += merged.warnings
+    plan.refuse_if_strict(warnings)
     finish(context, target, attachments, properties.password)
-    return merged.pages, merged.warnings
+    return merged.pages, warnings
 
 
 def _payloads(cache: Cache, keys: Iterable[str]) -> Iterator[bytes]:
