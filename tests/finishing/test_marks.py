@@ -47,6 +47,10 @@ LAYOUTS = {
     + ROWS.replace("ROW", "<p>a MARK<b>R{{ n }}.</b><i>i</i> x<u>u</u></p>"),
     "in tight lines": "<style>body { margin: 0 } div { line-height: 0.9; margin-left: -1px }</style>"
     + ROWS.replace("ROW", "<div>MARK R{{ n }}.</div>"),
+    "at the right edge": "<body style='margin: 0; text-align: right'>"
+    + ROWS.replace("ROW", "<p>R{{ n }}.MARK"),
+    "at either edge, from the right": "<body dir=rtl style='margin: 0'>"
+    + ROWS.replace("ROW", "<p style='text-align: {{ loop.cycle('left', 'right') }}'>R{{ n }}.0MARK"),
     "preformatted": ROWS.replace("ROW", "<pre>MARK\n\n R{{ n }}.</pre>"),
     "in a drawing": ROWS.replace("ROW", "<div><svg height=30><text y=20>R{{ n }}.MARK</text></svg></div>"),
 }
@@ -129,7 +133,10 @@ async def test_marks_keep_to_their_side_of_a_break_and_hidden_ones_still_count(r
 
 async def test_the_many_marks_of_a_page_share_two_destinations(report, deployment):
     rows = "{% for n in range(1, 301) %}<tr><td>R{{ n }}.MARK<td>x{{ '<br>x' | safe * (n % 3) }}{% endfor %}"
-    html = f"<!-- {uuid.uuid4()} --><table><thead><tr><th>Head</thead>{rows}</table>".replace("MARK", MARK)
+    table = f"<table dir=ltr><thead><tr><th>Head</thead>{rows}</table>".replace("MARK", MARK)
+    html = f"<!-- {uuid.uuid4()} --><body dir=rtl style=margin:0>{table}"
+        "MARK", MARK
+    )
     folder = report(("S", html), top=OVERLAY, files={"overlay.html": LISTING})
 
     _, pdf = await deployment.export(folder, {})

@@ -14,11 +14,12 @@ function linkToFewerMarks() {
   const groups = marksByPage(marks);
   for (const link of all(`head > a[href^="#${MARK_ID}"]`)) link.remove();
   for (const group of groups) {
-    if (group.length < FEWEST_MARKS_GROUPED) {
+    // Chromium writes no destination for a point beside the paper.
+    const byHeight = group.filter((mark) => mark.isOnPaper).sort((one, other) => one.top - other.top);
+    if (group.length < FEWEST_MARKS_GROUPED || byHeight.length < 2) {
       for (const { element, number } of group) nameAndLink(element, number);
       continue;
     }
-    const byHeight = group.toSorted((one, other) => one.top - other.top);
     const [highest, lowest] = [byHeight[0], byHeight.at(-1)];
     nameAndLink(highest.element, `${highest.number}:${group[0].number}-${group.at(-1).number}:${lowest.number}`);
     nameAndLink(lowest.element, lowest.number);
@@ -30,16 +31,17 @@ function nameAndLink(element, name) {
   linkTo(MARK_ID + name);
 }
 
-// A mark that is hidden, off the paper or at the very edge of a page is left in a group by itself.
+// A mark that is hidden or at the very edge of a page is left in a group by itself.
 function marksByPage(elements) {
   const paper = new Paper(get(document, "documentElement"));
   const bottom = get(document, "documentElement").getBoundingClientRect().bottom;
   const marks = elements.map((element) => {
     const { top, left } = call(element, "getBoundingClientRect");
     const page = paper.pageAt({ top: top - 1, bottom: top - 1 });
-    const isClear = top > 1 && top < bottom - 1 && left >= page.left && left < page.right - 1;
+    const isClear = top > 1 && top < bottom - 1;
     const isInside = isClear && paper.pageAt({ top: top + 1, bottom: top + 1 }).number === page.number;
-    return { element, top, number: parseInt(get(element, "id").slice(MARK_ID.length)), page: isInside && page.number };
+    const number = parseInt(get(element, "id").slice(MARK_ID.length));
+    return { element, number, top, page: isInside && page.number, isOnPaper: left >= page.left && left < page.right - 1 };
   });
   const groups = [];
   for (const mark of marks.sort((one, other) => one.number - other.number)) {

@@ -19,10 +19,12 @@ from pressrun.reports.page_functions import MARK_CODE, MARK_COMMENT, WrittenMark
 
 _ANCHOR, _WRAPPER = "pressrun-mark", "pressrun-text"
 # The first layer's important rules win over all of the author's. An anchor is a point on the baseline: the
-# top of a box as tall as the font may lie on the page before its line's.
+# top of a box as tall as the font may lie on the page before its line's. A point on the paper's right
+# edge lies on no page, so it is set a little to the left. Right-to-left text gets one to the right as well.
 MARK_STYLES = f"""<style>@layer {_ANCHOR} {{
 {_ANCHOR}, {_WRAPPER} {{ all: unset !important }}
-{_ANCHOR} {{ font-size: 0 !important; line-height: 0 !important }}
+{_ANCHOR} {{ font-size: 0 !important; line-height: 0 !important; margin: 0 2px 0 -2px !important }}
+{_ANCHOR}[right] {{ margin: 0 -2px 0 2px !important }}
 :is({_ANCHOR}, {_WRAPPER})::before, :is({_ANCHOR}, {_WRAPPER})::after {{ content: none !important }}
 }}</style>"""
 _SPACE = " \t\r\n\f"
@@ -39,6 +41,8 @@ _FIRST_WORD = re.compile(rf"[{_SPACE}]*(?:[!-~\xa0-\xac\xae-\u0dff\u1e00-\u1fff\
 _BEFORE_FIRST_LINE_BREAK = re.compile(
     rf"(<pre(?:\s[^<>]*)?>)((?:<!--{MARK_CODE}\d+-->)+)(\r?\n)", re.IGNORECASE
 )
+_RTL = re.compile(r"rtl\b")
+_RIGHT_TO_LEFT_LETTER = re.compile("[\\u0590-\\u08ff\\u200f\\ufb1d-\\ufdff\\ufe70-\\ufefc]")
 _ANY_TRACE = re.compile(rf"{MARK_CODE}(\d+)")
 
 # An element, or the start (true) or end of a text node.
@@ -62,15 +66,20 @@ def anchor_marks(
     ]
     warnings = _account_for(written, [mark for _, mark in comments], html)
     styling = Styling(tree, used)
-    finder, anchors = _SpotFinder(tree, styling), _Anchors(tree, styling)
+    finder, anchors = _SpotFinder(tree, styling), _Anchors(tree, styling, _may_run_leftwards(html, used))
     marks = [
-        Mark(mark.name, mark.value, mark.source, tuple(map(anchors.at, finder.spots(comment, mark))))
+        Mark(mark.name, mark.value, mark.source, anchors.at(finder.spots(comment, mark)))
         for comment, mark in comments
     ]
     for comment, _ in comments:
         comment.decompose()
     anchors.write()
     return marks, warnings
+
+
+def _may_run_leftwards(html: str, used: Used) -> bool:
+    stylesheets = (asset.content.decode() for asset in used.assets.values() if asset.is_stylesheet)
+    return bool(_RIGHT_TO_LEFT_LETTER.search(html) or any(map(_RTL.search, (html, *stylesheets))))
 
 
 def _account_for(written: Sequence[WrittenMark], found: list[WrittenMark], html: str) -> list[str]:
@@ -216,26 +225,33 @@ class _SpotFinder:
 class _Anchors:
     """Hands out ids, and changes the page only once every mark has found its spots."""
 
-    def __init__(self, tree: LexborHTMLParser, styling: Styling) -> None:
+    def __init__(self, tree: LexborHTMLParser, styling: Styling, in_pairs: bool) -> None:
         self._tree = tree
         self._styling = styling
-        self._spots: dict[tuple[int, bool], tuple[LexborNode, str]] = {}
+        self._shifts = (False, True) if in_pairs else (False,)
+        # By node, whether at its start, and whether set to the right.
+        self._spots: dict[tuple[int, bool, bool], tuple[LexborNode, str]] = {}
 
-    def at(self, spot: _Spot) -> str:
-        node, is_start = spot
-        if not node.is_text_node and (name := node.id):
-            return name
-        return self._spots.setdefault((node.mem_id, is_start), (node, f"{MARK_ID}{len(self._spots)}"))[1]
+    def at(self, spots: list[_Spot]) -> tuple[str, ...]:
+        names = []
+        for node, is_start in spots:
+            if not node.is_text_node and (name := node.id):
+                names.append(name)
+                continue
+            for is_right in self._shifts if node.is_text_node else (False,):
+                new = node, f"{MARK_ID}{len(self._spots)}"
+                names.append(self._spots.setdefault((node.mem_id, is_start, is_right), new)[1])
+        return tuple(names)
 
     def write(self) -> None:
-        texts: dict[int, tuple[LexborNode, list[tuple[int, str]]]] = {}
-        for (identity, is_start), (node, name) in self._spots.items():
+        texts: dict[int, tuple[LexborNode, list[tuple[int, bool, str]]]] = {}
+        for (identity, is_start, is_right), (node, name) in self._spots.items():
             if (text := node.text_content) is None:
                 node.attrs["id"] = name
                 continue
             # Straight after a word, where no line can break between the two.
             at = _end_of_first_word(text) if is_start else len(text.rstrip(_SPACE))
-            texts.setdefault(identity, (node, []))[1].append((at, name))
+            texts.setdefault(identity, (node, []))[1].append((at, is_right, name))
         for node, _ in texts.values() if self._styling.arranging_children else ():
             if (parent := node.parent) and parent.mem_id in self._styling.arranging_children:
                 self._wrap(_text_run(node))
@@ -249,14 +265,16 @@ class _Anchors:
         for text in run:
             wrapper.insert_child(text, move=True)
 
-    def _insert(self, node: LexborNode, last_first: list[tuple[int, str]]) -> None:
+    def _insert(self, node: LexborNode, last_first: list[tuple[int, bool, str]]) -> None:
         whole = text = node.text_content or ""
-        for at, name in last_first:
+        for at, is_right, name in last_first:
             if at < len(text):
                 node.insert_after(text[at:])
                 text = text[:at]
             anchor = self._tree.create_node(_ANCHOR)
             anchor.attrs["id"] = name
+            if is_right:
+                anchor.attrs["right"] = ""
             node.insert_after(anchor, move=True)
         if text != whole:
             node.replace_with(text)
