@@ -40,7 +40,7 @@ class UpdatedCatalogue(NamedTuple):
 def updated_catalogue(folder: Path, locale: str, extensions: Sequence[str] = ()) -> UpdatedCatalogue:
     """If only the report's base has one, it starts from that, since the report's own will hide it."""
     try:
-        parsed = parse_locale(locale)
+        parse_locale(locale)
     except ValueError as error:
         raise InvalidInput(str(error)) from None
     snapshot = Snapshot.of_folder(folder)
@@ -48,7 +48,7 @@ def updated_catalogue(folder: Path, locale: str, extensions: Sequence[str] = ())
     earlier = Catalogue(path, snapshot.files.get(path, b""), locale)
     catalog, entries = earlier.parsed, dict(earlier.messages)
     if path not in snapshot.files:
-        catalog.project, catalog.version, catalog.locale = folder.name, "", parsed
+        catalog.project, catalog.version = folder.name, "1"
         catalog.last_translator = catalog.language_team = catalog.msgid_bugs_address = ""
     catalog.charset = "utf-8"
     for entry in list(catalog)[1:]:
@@ -70,7 +70,7 @@ def updated_catalogue(folder: Path, locale: str, extensions: Sequence[str] = ())
     content = io.BytesIO()
     write_po(content, catalog, width=0)
     untranslated = sum(entry.fuzzy or not all(_forms(entry)) for entry in wanted)
-    return UpdatedCatalogue(path, content.getvalue(), len(wanted), untranslated)
+    return UpdatedCatalogue(path, content.getvalue().lstrip(), len(wanted), untranslated)
 
 
 def _forms(entry: Message) -> list[str]:
