@@ -195,6 +195,8 @@ class ChartSpec:
 
 def _advice(name: str, rows: list[Any]) -> str:
     fields = list(dict.fromkeys(key for row in rows if isinstance(row, dict) for key in row))
+    if name in fields and not re.search(r"[.\[]", name):
+        return "see that no transform drops it, and that the dataset which this view reads has it"
     if name in fields:
         return "write `\\\\` before a dot or bracket in its name, and see that no transform drops it"
     listed = ", ".join(fields[:_MOST_LISTED_FIELDS]) + (", …" if len(fields) > _MOST_LISTED_FIELDS else "")

@@ -84,10 +84,10 @@ class DateFilters:
     def _apply(self, kind: _Filter, value: object, format: object) -> str:
         if not isinstance(format, str):
             raise _bad_format(kind, format)
-        if isinstance(value, dt.date | dt.time):
-            value = value.isoformat()
         if isinstance(value, str):
             return self._format_text(kind, value, format, self._clock.zone)
+        if isinstance(value, dt.date | dt.time):
+            return self._format_text(kind, value.isoformat(), format, self._clock.zone)
         if value is None:
             return ""
         raise _unreadable(kind, value)
