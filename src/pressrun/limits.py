@@ -5,6 +5,8 @@ from pathlib import Path
 
 # How many items of a mass run are planned, and later loaded, at once.
 SHARD_ITEMS = 1000
+# The most items that one page of a listing may have.
+ITEMS_PER_PAGE = 1000
 
 
 @dataclass(frozen=True)

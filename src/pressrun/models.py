@@ -120,6 +120,18 @@ class ReportInfo(CamelModel):
     error: str | None = None
 
 
+class Reports(CamelModel):
+    """The reports that can be exported by name."""
+
+    items: list[ReportInfo]
+
+
+class Prepared(CamelModel):
+    """How many charts are being drawn ahead of an export."""
+
+    charts: int
+
+
 class _Event(msgspec.Struct, frozen=True, rename="camel"):
     name: ClassVar[str]
     # Opaque. Give it to `Job.events(after=...)` to go on from here.

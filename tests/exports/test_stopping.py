@@ -3,7 +3,8 @@ import asyncio
 import pytest
 from temporalio.client import WorkflowExecutionStatus, WorkflowFailureError
 
-from pressrun.client import Failed, Press, Rendering
+from pressrun.client import Failed, Rendering
+from pressrun.client.direct_press import DirectPress
 from pressrun.errors import Crashed, ExportFailed, NotFound, ReportError, Unavailable
 from tests.support.deployments import ended
 from tests.support.reports import letters, one_section
@@ -203,7 +204,7 @@ async def test_a_terminated_export_reads_as_failed_ends_its_streams_and_can_be_r
 @pytest.mark.parametrize("how", ["break", "raise", "close the connection"])
 async def test_leaving_the_events_early_cancels_when_asked_to(deployment, how):
     deployment.engine.hold()
-    press = Press(deployment.press.services)
+    press = DirectPress(deployment.press.services)
     job = await press.start("letters", letters(2))
 
     async def consume():

@@ -13,7 +13,7 @@ import uvicorn
 
 from pressrun.api.app import create_app
 from pressrun.api.server import address_of, listen
-from pressrun.client import Press
+from pressrun.client.direct_press import DirectPress
 from pressrun.engines.opening import open_engine
 from pressrun.errors import ExportFailed
 from pressrun.runtime import open_services
@@ -26,7 +26,7 @@ from tests.support.waiting import PATIENCE, until
 
 @dataclass
 class Deployment:
-    press: Press
+    press: DirectPress
     engine: ProbedEngine
     # PRESSRUN_REPORTS. It starts with one report, `letters`.
     reports: Path
@@ -90,13 +90,13 @@ async def deploy(temporal_address: str, folder: Path, queues=tuple(Queue), **ove
     ):
         services = await opening.__aenter__()
     try:
-        yield Deployment(Press(services), engine, settings.reports)
+        yield Deployment(DirectPress(services), engine, settings.reports)
     finally:
         await opening.__aexit__(None, None, None)
 
 
 @asynccontextmanager
-async def serving(press: Press, port=0):
+async def serving(press: DirectPress, port=0):
     """An HTTP client of the real server, on a real socket."""
     with listen("127.0.0.1", port) as listener:
         server = uvicorn.Server(uvicorn.Config(create_app(press), lifespan="off", ws="none", log_config=None))

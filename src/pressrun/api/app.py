@@ -10,10 +10,10 @@ from pressrun.api import combined, exports, health, items, reports, web_page
 from pressrun.api.access import Access
 from pressrun.api.problems import PROBLEMS, answer_errors_as_problems
 from pressrun.api.request_log import RequestLog
-from pressrun.client import Press
+from pressrun.client.direct_press import DirectPress
 
 
-def create_app(press: Press) -> FastAPI:
+def create_app(press: DirectPress) -> FastAPI:
     settings = press.settings
     app = FastAPI(title="Pressrun", version=version("pressrun"), responses=PROBLEMS, redoc_url=None)
     app.state.press = press

@@ -4,13 +4,13 @@ from typing import Annotated
 
 from fastapi import Depends, Header, Request
 
-from pressrun.client import Press
+from pressrun.client.direct_press import DirectPress
 
 
-async def _press(request: Request) -> Press:
-    press: Press = request.app.state.press
+async def _press(request: Request) -> DirectPress:
+    press: DirectPress = request.app.state.press
     return press
 
 
-ThePress = Annotated[Press, Depends(_press)]
+ThePress = Annotated[DirectPress, Depends(_press)]
 LastEventId = Annotated[str | None, Header(alias="Last-Event-ID")]

@@ -17,7 +17,7 @@ from pressrun.api.bodies import (
 from pressrun.api.dependencies import LastEventId, ThePress
 from pressrun.api.downloads import DOWNLOAD, send_file
 from pressrun.api.streams import STREAM, stream_events
-from pressrun.client import Press
+from pressrun.client.direct_press import DirectPress
 from pressrun.exports.links import LinkSigner
 from pressrun.models import State, Status, StatusPage
 from pressrun.store.staging import Staging
@@ -25,7 +25,7 @@ from pressrun.store.staging import Staging
 router = APIRouter(prefix="/api/exports", tags=["exports"])
 
 
-def _linked(press: Press, status: Status) -> Status:
+def _linked(press: DirectPress, status: Status) -> Status:
     return LinkSigner(press.settings).in_status(status)
 
 

@@ -79,5 +79,6 @@ async def _answer(_: Request, error: Exception) -> JSONResponse:
         return problem(400, "the request ended early")
     for kind, status in _STATUSES.items():
         if isinstance(error, kind):
-            return problem(status, str(error), _HEADERS.get(status))
+            headers = _HEADERS.get(status, {}) | {errors.ERROR_HEADER: type(error).__name__}
+            return problem(status, str(error), headers)
     return problem(500, "an unexpected error; the server's log has the details")

@@ -9,21 +9,9 @@ from fastapi.responses import HTMLResponse
 from pressrun.api.bodies import DraftFields, describe_body, read_body
 from pressrun.api.dependencies import ThePress
 from pressrun.errors import NotFound, UnknownReport
-from pressrun.models import CamelModel, ReportInfo
+from pressrun.models import Prepared, Reports
 
 router = APIRouter(prefix="/api/reports", tags=["reports"])
-
-
-class Reports(CamelModel):
-    """The reports that can be exported by name."""
-
-    items: list[ReportInfo]
-
-
-class Prepared(CamelModel):
-    """How many charts are being drawn ahead of an export."""
-
-    charts: int
 
 
 @contextmanager

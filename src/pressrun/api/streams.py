@@ -13,9 +13,10 @@ from sse_starlette.sse import AppStatus
 from starlette.types import Message
 
 from pressrun import metrics
-from pressrun.client import Done, Event, Failed, Job
+from pressrun.client import Done, Event, Failed
+from pressrun.client.direct_job import DirectJob
+from pressrun.client.job import DISCONNECTED
 from pressrun.exports.events import export_of_event
-from pressrun.exports.job import DISCONNECTED
 from pressrun.exports.links import LinkSigner
 from pressrun.settings import Settings
 
@@ -27,7 +28,7 @@ _SLOW_READER_SECONDS = 120
 
 
 async def stream_events(
-    job: Job,
+    job: DirectJob,
     after: str | None,
     settings: Settings,
     *,

@@ -13,13 +13,10 @@ from pressrun.options import OPTIONS, Option
 
 
 def _writable(output: Path | None) -> Path | None:
-    """Checked first, so that a long export does not end with nowhere to go."""
     if output is not None and output != Path("-"):
-        folder = output if output.is_dir() else output.parent
-        if not folder.is_dir():
-            raise InvalidInput(f"cannot write {output}: there is no folder {folder}")
-        if not os.access(output if output.exists() else folder, os.W_OK):
-            raise InvalidInput(f"cannot write {output}: permission denied")
+        from pressrun.client.saving import check_writable
+
+        check_writable(output)
     return output
 
 

@@ -27,14 +27,17 @@ def demo(
 ) -> None:
     """Export the sample combined report, first installing what is missing."""
     from pressrun.cli.serving import install_missing
+    from pressrun.client.connecting import configured_url
     from pressrun.exports.options import check_count
     from pressrun.reports.catalog import SAMPLES
     from pressrun.samples.combined import combined_data
     from pressrun.settings import load_settings
 
     check_count("accounts", accounts, load_settings().max_sections - 1)
-    asyncio.run(install_missing())
-    asyncio.run(_export(SAMPLES / "combined", combined_data(accounts), output, reuse=False))
+    if not configured_url():
+        asyncio.run(install_missing())
+    report = "combined" if configured_url() else SAMPLES / "combined"
+    asyncio.run(_export(report, combined_data(accounts), output, reuse=False))
 
 
 @with_export_options
@@ -72,9 +75,9 @@ def export(
 
 async def _export(report: Path | str, data: Any, output: Path | None, **options: Any) -> None:
     from pressrun.cli.following import exit_if_items_failed, follow, save
-    from pressrun.client import connect
+    from pressrun.client.connecting import configured_url, connect
 
-    async with connect(private=True) as press:
+    async with connect(private=not configured_url()) as press:
         job = await press.start(report, data, **options)
         status = await follow(job, cancel_if_interrupted=True)
         if options.get("deliver"):

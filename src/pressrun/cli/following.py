@@ -38,7 +38,7 @@ async def save(job: Job, status: Status, output: Path | None) -> Path | None:
     if output == Path("-"):
         sys.stdout.buffer.writelines((await job.file()).read())
         return None
-    path = await job.download(output)
+    path = await (await job.file()).save(output)
     reused = f", {status.sections_reused} reused" if status.sections_reused else ""
     say(
         f"Wrote {path}: {_counted(status.pages or 0, 'page')}, {(status.bytes or 0) / 1000:,.0f} kB, "

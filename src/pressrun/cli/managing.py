@@ -44,7 +44,7 @@ def list_(
         elif not page.items:
             say("There are no exports.")
 
-    _run(command)
+    run_connected(command)
 
 
 def show(export_id: ExportId, as_json: AsJson = False) -> None:
@@ -53,7 +53,7 @@ def show(export_id: ExportId, as_json: AsJson = False) -> None:
     async def command(press: "Press") -> None:
         _print_status(await press.get(export_id).status(), as_json)
 
-    _run(command)
+    run_connected(command)
 
 
 def cancel(
@@ -71,7 +71,7 @@ def cancel(
             await asyncio.wait_for(job.wait(), 3)
         _print_status(await job.status(), as_json)
 
-    _run(command)
+    run_connected(command)
 
 
 def items(
@@ -103,7 +103,7 @@ def items(
         elif before != ",":
             say("There are no such items.")
 
-    _run(command)
+    run_connected(command)
 
 
 def retry(
@@ -121,18 +121,17 @@ def retry(
 
     async def command(press: "Press") -> None:
         from pressrun.cli.following import exit_if_items_failed, follow
-        from pressrun.temporal.clusters import is_private
 
         job = press.get(export_id)
         status = await job.retry(corrected)
-        if is_private(press.services.temporal.cluster):
+        if press.is_embedded:
             # No deployment is running, so the export needs this process.
             status = await follow(job, cancel_if_interrupted=True)
             say(f"Done. `pressrun download {job.id}` saves it.")
         _print_status(status, as_json)
         await exit_if_items_failed(job, status)
 
-    _run(command)
+    run_connected(command)
 
 
 def download(export_id: ExportId, output: Output = None, as_json: AsJson = False) -> None:
@@ -150,10 +149,10 @@ def download(export_id: ExportId, output: Output = None, as_json: AsJson = False
             print(json.dumps(status.model_dump(mode="json") | {"path": str(path)}, indent=2))
         await exit_if_items_failed(job, status)
 
-    _run(command)
+    run_connected(command)
 
 
-def _run(command: Callable[["Press"], Awaitable[None]]) -> None:
+def run_connected(command: Callable[["Press"], Awaitable[None]]) -> None:
     from pressrun.client import connect
 
     async def connected() -> None:

@@ -71,7 +71,7 @@ async def _serve(host: str, port: int, queues: Collection[Queue]) -> None:
     from pressrun.api.access import is_loopback
     from pressrun.api.app import create_app
     from pressrun.api.server import address_of, listen, serve_http
-    from pressrun.client import Press
+    from pressrun.client.direct_press import DirectPress
     from pressrun.reports.catalog import known_reports
     from pressrun.runtime import open_services
 
@@ -93,7 +93,7 @@ async def _serve(host: str, port: int, queues: Collection[Queue]) -> None:
             log.info("Pressrun is at %s", address_of(listener))
             if services.temporal.ui_url:
                 log.info("The Temporal UI is at %s", services.temporal.ui_url)
-            await serve_http(create_app(Press(services)), listener)
+            await serve_http(create_app(DirectPress(services)), listener)
             _die_on_stop_signal()
 
 

@@ -1,26 +1,24 @@
 """An export's items as callers see them: a page, one by its key, and one's PDF."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Generator
 from itertools import islice
-from typing import Any, get_args
+from typing import get_args
 
 from pressrun.errors import Conflict, InvalidInput, NotFound
 from pressrun.exports.links import item_download_path
 from pressrun.exports.options import check_count
+from pressrun.limits import ITEMS_PER_PAGE
 from pressrun.models import Item, ItemPage, ItemState
 from pressrun.pipeline.register import Register, open_register
 from pressrun.store.base import Store
 from pressrun.store.items import ItemFacts, ItemFile
 from pressrun.store.ledger import Attempt
 
-LONGEST_PAGE = 1000
-
 
 def page_of_items(
     store: Store, attempt: Attempt, state: ItemState | None, key: str | None, limit: int, cursor: str | None
 ) -> ItemPage:
     """Blocking."""
-    check_count("limit", limit, LONGEST_PAGE)
+    check_count("limit", limit, ITEMS_PER_PAGE)
     if state is not None and state not in get_args(ItemState):
         raise InvalidInput(f"state must be one of {', '.join(get_args(ItemState))}")
     if cursor and not (cursor.isascii() and cursor.isdecimal() and len(cursor) < 12):
@@ -66,25 +64,3 @@ def _described(item: ItemFacts, export_id: str) -> Item:
         described.filename, described.pages, described.bytes = file.name, file.pages, file.size
         described.sha256, described.download_url = file.sha256, item_download_path(export_id, item.index)
     return described
-
-
-class Items:
-    """Items in order. `async for` fetches them a page at a time, and `await` gives them all as a list."""
-
-    def __init__(self, page_after: Callable[[str | None], Awaitable[ItemPage]]) -> None:
-        self._page_after = page_after
-
-    async def __aiter__(self) -> AsyncIterator[Item]:
-        cursor = None
-        while True:
-            page = await self._page_after(cursor)
-            for item in page.items:
-                yield item
-            if (cursor := page.next_cursor) is None:
-                return
-
-    def __await__(self) -> Generator[Any, None, list[Item]]:
-        async def gather() -> list[Item]:
-            return [item async for item in self]
-
-        return gather().__await__()

@@ -1,35 +1,25 @@
 """Reads what a caller sends to start an export, and tells a repeat of it from another request."""
 
 import hashlib
-import os
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from pressrun.errors import InvalidInput, TooLarge, blaming_tmpdir
-from pressrun.exports.options import check_text, target_of
+from pressrun.exports.options import target_of
+from pressrun.exports.uploads import Stream, Upload, Uploads, chunks_of, items_as_lines
 from pressrun.options import Options
-from pressrun.pipeline.plan import ItemsFile, Submission
-from pressrun.reports.data_file import DataFile
-from pressrun.reports.json_text import encode_json
+from pressrun.pipeline.plan import Submission
+from pressrun.reports.data_file import DataFile, ItemsFile
 from pressrun.reports.params import params_as_text
 from pressrun.reports.snapshot import normal_path
 from pressrun.settings import Settings
-from pressrun.store.base import CHUNK_BYTES
 from pressrun.store.places import SourceFile
 from pressrun.store.staging import Staging, bounded
-
-Data = Mapping[str, Any] | Path | DataFile
-Files = Mapping[str, bytes | Path] | Path
-TableSource = str | os.PathLike[str] | bytes | DataFile | Iterable[Mapping[str, Any]]
-Tables = Mapping[str, TableSource]
-Stream = str | os.PathLike[str] | ItemsFile | Iterable[Any]
 
 # The first release hashed exactly these, in this order.
 _ALWAYS_HASHED = ("concurrency", "timeout", "retention", "reuse", "reference")
@@ -46,12 +36,10 @@ class _Source(msgspec.Struct, forbid_unknown_fields=True):
 def read_submission(
     name: str,
     folder: Path,
-    data: Data | None,
-    files: Files | None,
+    uploads: Uploads,
     options: Options,
     settings: Settings,
     items: ItemsFile | None = None,
-    tables: Tables | None = None,
 ) -> Submission:
     """Reads whatever is a path, but not yet a source."""
     limit = settings.max_body
@@ -70,27 +58,17 @@ def read_submission(
             raise TooLarge(f"the data and files are larger than {limit} bytes (PRESSRUN_MAX_BODY)")
         return source
 
-    def read_table(table: str, source: TableSource) -> DataFile:
-        check_text("a table's name", table)
-        if isinstance(source, str | os.PathLike):
-            return DataFile(Path(source).name, read(Path(source)))
-        if isinstance(source, DataFile):
-            return DataFile(source.name, read(source.content))
-        if isinstance(source, Iterable) and not isinstance(source, bytes | Mapping):
-            source = _as_json(list(source), f"the table {table}")
-        if not isinstance(source, bytes):
-            raise InvalidInput(f"tables: {table} must be a file's path, its bytes, or an iterable of rows")
-        return DataFile(table, read(source))
+    def read_file(upload: Upload) -> DataFile:
+        return DataFile(upload.name, read(upload.content))
 
-    if not isinstance(tables := tables or {}, Mapping):
-        raise InvalidInput('tables must give each by its name, such as {"customers": Path("customers.csv")}')
+    data, tables, sent = uploads.data_upload(), uploads.table_uploads(), uploads.file_uploads()
     named = _named_source(options.source or {})
     both = [(f"the table {table}", tables.get(table), path) for table, path in (named.tables or {}).items()]
     for field, upload, path in (("data", data, named.data), ("items", items, named.items), *both):
         if upload is not None and path is not None:
             raise InvalidInput(f"{field} was given, and so was a source for it: give only one of them")
     stream = items if named.items is None else _in_source(named.items, settings)
-    table_files = {table: read_table(table, source) for table, source in tables.items()} | {
+    table_files = {table: read_file(upload) for table, upload in tables.items()} | {
         table: _in_source(path, settings) for table, path in (named.tables or {}).items()
     }
     data_file: DataFile | SourceFile
@@ -100,14 +78,9 @@ def read_submission(
         raise InvalidInput("data: Field required")
     elif data is None:
         data_file = DataFile("data", b"{}")
-    elif isinstance(data, Path):
-        data_file = DataFile(data.name, read(data))
-    elif isinstance(data, DataFile):
-        data_file = DataFile(data.name, read(data.content))
     else:
-        data_file = DataFile("data", read(_as_json(data, "the data")))
-    sent = _files_in(files) if isinstance(files, Path) else files or {}
-    contents = {_file_name(name): read(source) for name, source in sent.items()}
+        data_file = read_file(data)
+    contents = {_file_name(name): read(source) for name, source in sent}
     if len(contents) < len(sent):
         raise InvalidInput("two of the files have the same name")
     options = replace(options, params=params_as_text(options.params))
@@ -118,27 +91,10 @@ def spool_items(items: Stream, staging: Staging, limit: int) -> ItemsFile:
     """A copy as JSON Lines, which nobody changes while it is planned and stored."""
     if isinstance(items, ItemsFile):
         return items
-    if isinstance(items, str | os.PathLike):
-        name, chunks = Path(items).name, _chunks_of(Path(items))
-    elif isinstance(items, Mapping | bytes) or not isinstance(items, Iterable):
-        raise InvalidInput("items must be a file's path, or an iterable of elements")
-    else:
-        name, chunks = "items", (_as_json(item, f"item {n}") + b"\n" for n, item in enumerate(items, 1))
+    name, lines = items_as_lines(items)
+    chunks = chunks_of(lines) if isinstance(lines, Path) else lines
     with blaming_tmpdir():
         return ItemsFile(name, staging.write(bounded(chunks, name, limit)))
-
-
-def read_corrections(items: Mapping[Any, Any]) -> dict[int, bytes]:
-    """Each corrected element as JSON, by its item."""
-    corrections = {}
-    for index, element in items.items():
-        if not re.fullmatch(r"[1-9][0-9]{0,9}", str(index)):
-            raise InvalidInput(f"items: {str(index)[:100]!r} is not an item's index, which counts from 1")
-        is_file = isinstance(element, Path)
-        corrections[int(index)] = (
-            b"".join(_chunks_of(element)) if is_file else _as_json(element, f"item {index}")
-        )
-    return corrections
 
 
 def fingerprint(submission: Submission) -> str:
@@ -183,33 +139,7 @@ def _in_source(path: str, settings: Settings) -> SourceFile:
     return SourceFile(path, target_of(path.partition("/")[0], settings.sources, "source", "PRESSRUN_SOURCES"))
 
 
-def _chunks_of(path: Path) -> Iterator[bytes]:
-    try:
-        with path.open("rb") as file:
-            yield from iter(partial(file.read, CHUNK_BYTES), b"")
-    except OSError as error:
-        raise InvalidInput(f"cannot read {path}: {error.strerror}") from None
-
-
-def _as_json(value: object, name: str) -> bytes:
-    try:
-        return encode_json(value)
-    except (TypeError, ValueError, RecursionError) as error:
-        raise InvalidInput(f"{name} cannot be written as JSON: {error}") from None
-
-
-def _files_in(folder: Path) -> dict[str, Path]:
-    if not folder.is_dir():
-        raise InvalidInput(f"{folder} is not a folder of files")
-    root = folder.resolve()
-    found = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
-    return {
-        n: path for n, path in found.items() if "/." not in f"/{n}" and path.resolve().is_relative_to(root)
-    }
-
-
 def _file_name(name: str) -> str:
-    check_text("a file's name", name)
     path = normal_path(name)
     if path.startswith("/") or path == "." or ".." in name.replace("\\", "/").split("/"):
         raise InvalidInput(f"{name!r} cannot be a file's name: it must be a relative path with no `..`")

@@ -18,7 +18,7 @@ from pressrun.pipeline.sharding import plan_in_shards, plan_whole
 from pressrun.reports import elements
 from pressrun.reports.claims import Claims
 from pressrun.reports.data import Dataset, check_data, read_dataset
-from pressrun.reports.data_file import DataFile
+from pressrun.reports.data_file import DataFile, ItemsFile
 from pressrun.reports.definition import FILE
 from pressrun.reports.element_schema import ElementSchema
 from pressrun.reports.elements import Element
@@ -37,14 +37,6 @@ from pressrun.store.staging import Staging, bounded
 
 # Inputs stored for `prepare` and `preview` live for one to two of these.
 _DRAFT_SECONDS = 600
-
-
-@dataclass(frozen=True)
-class ItemsFile:
-    """The repeated list as JSON Lines, plain or gzip. The name is how errors refer to it."""
-
-    name: str
-    path: Path
 
 
 @dataclass(frozen=True)

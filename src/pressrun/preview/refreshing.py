@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from pressrun.client import Press
+from pressrun.client.direct_press import DirectPress
 from pressrun.errors import PressrunError, Unavailable
 from pressrun.preview.choices import survey, within
 from pressrun.preview.inputs import PreviewInputs
@@ -41,7 +41,7 @@ class Refresher:
         self.refresh()
         self.view.update(choice=choice)
 
-    async def run(self, press: Press) -> None:
+    async def run(self, press: DirectPress) -> None:
         """Runs until it is cancelled."""
         while True:
             self._outdated.clear()
@@ -70,7 +70,7 @@ class Refresher:
                 await self._outdated.wait()
         self._outdated.clear()
 
-    async def _export(self, press: Press) -> None:
+    async def _export(self, press: DirectPress) -> None:
         began = time.monotonic()
         leave_a_removed_folder()
         offer, standards = await asyncio.to_thread(survey, self._inputs, press.settings.max_json_depth)
@@ -92,7 +92,7 @@ class Refresher:
             self._say(f"error: {proof.verdict.breach.message}")
 
 
-async def temporal_answers(press: Press) -> bool:
+async def temporal_answers(press: DirectPress) -> bool:
     try:
         await press.services.temporal.check()
     except Unavailable:

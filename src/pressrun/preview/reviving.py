@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from pressrun.client import Press, connect
+from pressrun.client.direct_press import DirectPress, connect_directly
 from pressrun.errors import Unavailable
 from pressrun.preview.refreshing import Refresher, leave_a_removed_folder, temporal_answers
 from pressrun.settings import Settings
@@ -18,7 +18,7 @@ async def keep_refreshing(refresher: Refresher, settings: Settings, say: Callabl
     has_run = False
     while True:
         try:
-            async with connect(settings, private=True) as press:
+            async with connect_directly(settings, private=True) as press:
                 has_run = True
                 await _refresh_while_it_answers(refresher, press)
                 refresher.view.update(state="starting", fault=None)
@@ -30,7 +30,7 @@ async def keep_refreshing(refresher: Refresher, settings: Settings, say: Callabl
         leave_a_removed_folder()
 
 
-async def _refresh_while_it_answers(refresher: Refresher, press: Press) -> None:
+async def _refresh_while_it_answers(refresher: Refresher, press: DirectPress) -> None:
     async with asyncio.TaskGroup() as tasks:
         refreshing, missed = tasks.create_task(refresher.run(press)), 0
         while missed < _MISSED_ANSWERS:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from pressrun.errors import InvalidInput
 
@@ -38,3 +38,11 @@ class DataFile:
             return False
         start = self.content[:200].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")
         return suffix == ".json" or not may_be_table or start.startswith((b"{", b"["))
+
+
+@dataclass(frozen=True)
+class ItemsFile:
+    """The repeated list as JSON Lines, plain or gzip. The name is how errors refer to it."""
+
+    name: str
+    path: Path

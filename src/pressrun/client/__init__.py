@@ -1,0 +1,29 @@
+"""Start, follow and fetch exports from Python. The HTTP routes and the command line call this too."""
+
+from pressrun.client.blocking import export
+from pressrun.client.connecting import connect
+from pressrun.client.job import File, Job
+from pressrun.client.press import Press
+from pressrun.models import Done, Event, Failed, Item, Merging, Preparing, Queued, Rendering, Status
+from pressrun.options import Options
+from pressrun.reports.data_file import DataFile, ItemsFile
+
+__all__ = [
+    "DataFile",
+    "Done",
+    "Event",
+    "Failed",
+    "File",
+    "Item",
+    "ItemsFile",
+    "Job",
+    "Merging",
+    "Options",
+    "Preparing",
+    "Press",
+    "Queued",
+    "Rendering",
+    "Status",
+    "connect",
+    "export",
+]

@@ -1,0 +1,94 @@
+"""One export, reached through Temporal and the store."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+from functools import partial
+
+from pressrun.client.job import File, Job
+from pressrun.errors import Conflict, NotFound, Unavailable
+from pressrun.exports.items import file_of_item, page_of_items
+from pressrun.exports.services import Services
+from pressrun.models import Event, ItemPage, ItemState, Status
+from pressrun.store.items import read_item_file
+from pressrun.store.results import check_size, read_result
+
+
+class DirectJob(Job):
+    """A `Job` that works on the deployment's own services."""
+
+    def __init__(
+        self, export_id: str, services: Services, tied: set[Job], first: Status | None = None
+    ) -> None:
+        super().__init__(export_id, tied, first)
+        self._services = services
+        self._tracker = services.tracker
+
+    async def status(self) -> Status:
+        return await self._tracker.status(await self._tracker.current(self.id))
+
+    async def bursts(self, *, after: str | None = None) -> AsyncGenerator[list[Event], None] | None:
+        """The events, several at a time. None if `after` is the final one."""
+        watcher = await self._tracker.watcher(self.id)
+        position = watcher.log.position_after(after)
+        return None if position is None else watcher.bursts(position)
+
+    async def file(self) -> File:
+        attempt = await self._tracker.current(self.id)
+        result = attempt.record and attempt.record.result
+        if not result:
+            why = attempt.record.reason if attempt.record else "it is still running"
+            raise NotFound(f"export {self.id} has no file: {why}")
+        store, tag = self._services.ledger.store, result.key.rpartition("/")[2]
+        await asyncio.to_thread(check_size, store, result)
+        return File(attempt.manifest.summary.filename, result.size, tag, partial(read_result, store, result))
+
+    async def item_page(
+        self,
+        *,
+        state: ItemState | None = None,
+        key: str | None = None,
+        limit: int = 50,
+        cursor: str | None = None,
+    ) -> ItemPage:
+        attempt, store = await self._tracker.current(self.id), self._services.ledger.store
+        return await asyncio.to_thread(page_of_items, store, attempt, state, key, limit, cursor)
+
+    async def item_file(self, index: int) -> File:
+        attempt, store = await self._tracker.current(self.id), self._services.ledger.store
+        file = await asyncio.to_thread(file_of_item, store, attempt, index)
+        return File(file.name, file.size, file.sha256, partial(read_item_file, store, file))
+
+    async def delete(self) -> None:
+        attempt = await self._tracker.current(self.id)
+        # If the cancel does not arrive, the workflow ends when it finds its input gone.
+        with suppress(Conflict, Unavailable):
+            if attempt.manifest.damage:
+                await self._services.runs.cancel_by_number(
+                    attempt.manifest.id, attempt.manifest.attempt, "deleted"
+                )
+            else:
+                await self.cancel("deleted")
+        await asyncio.to_thread(self._services.ledger.delete, attempt.manifest)
+
+    async def _events(self, after: str | None) -> AsyncGenerator[Event, None]:
+        if bursts := await self.bursts(after=after):
+            async with aclosing(bursts):
+                async for burst in bursts:
+                    for event in burst:
+                        yield event
+
+    async def _cancel(self, reason: str) -> None:
+        attempt = await self._tracker.current(self.id)
+        if attempt.record is None:
+            await self._services.runs.cancel(attempt.manifest, reason)
+
+    async def _retry(self, corrected: dict[int, bytes]) -> Status:
+        attempt = await self._tracker.current(self.id)
+        status = await self._tracker.status(attempt)
+        if not status.ended or (status.state == "done" and not status.failed_items):
+            raise Conflict(
+                "only a failed or cancelled export, or one with failed items, can be retried, "
+                f"and this one is {status.state}"
+            )
+        return self._tracker.status_from(await self._services.intake.retry(attempt.manifest, corrected))

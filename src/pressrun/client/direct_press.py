@@ -1,0 +1,125 @@
+"""A deployment, reached through its Temporal and its store. The HTTP routes call this too."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
+from typing import get_args
+
+from pressrun.client.direct_job import DirectJob
+from pressrun.client.job import Job
+from pressrun.client.press import Press
+from pressrun.concurrency import write_in_thread
+from pressrun.errors import InvalidInput, NotFound
+from pressrun.exports.options import check_count, check_options, check_text
+from pressrun.exports.services import Services
+from pressrun.exports.submission import read_submission, spool_items
+from pressrun.exports.uploads import Uploads
+from pressrun.models import (
+    ReportInfo,
+    State,
+    Status,
+    StatusPage,
+)
+from pressrun.options import Options
+from pressrun.pipeline.plan import Submission
+from pressrun.reports.catalog import SAMPLES, describe_reports, find_report
+from pressrun.reports.data_file import ItemsFile
+from pressrun.runtime import open_services
+from pressrun.samples.combined import combined_data
+from pressrun.settings import Settings, load_settings
+from pressrun.store.staging import Staging
+from pressrun.temporal.clusters import is_private
+
+_LONGEST_PAGE = 200
+
+
+@asynccontextmanager
+async def connect_directly(settings: Settings | None, *, private: bool) -> AsyncIterator["DirectPress"]:
+    async with (
+        open_services(settings or load_settings(), "private" if private else "join") as services,
+        DirectPress(services) as press,
+    ):
+        yield press
+
+
+class DirectPress(Press):
+    """A `Press` that works on the deployment's own services."""
+
+    def __init__(self, services: Services) -> None:
+        super().__init__()
+        self.services = services
+        self.settings = services.settings
+
+    @property
+    def is_embedded(self) -> bool:
+        return is_private(self.services.temporal.cluster)
+
+    async def start_combined(self, accounts: int | None = None, concurrency: int | None = None) -> DirectJob:
+        settings = self.settings
+        accounts = min(12, settings.combined_max_sections) if accounts is None else accounts
+        concurrency = min(4, settings.combined_max_concurrency) if concurrency is None else concurrency
+        check_count("accounts", accounts, settings.combined_max_sections)
+        check_count("concurrency", concurrency, settings.combined_max_concurrency)
+        options = Options(
+            concurrency=concurrency,
+            timeout=settings.combined_timeout,
+            retention=settings.combined_retention,
+            reuse=False,
+        )
+        data = await asyncio.to_thread(combined_data, accounts)
+        submission = await self._submission(SAMPLES / "combined", Uploads(data), options)
+        return await self._accept(submission, None, by_name=False)
+
+    def get(self, export_id: str) -> DirectJob:
+        return DirectJob(str(export_id), self.services, self._tied)
+
+    async def latest(self, reference: str) -> Status:
+        check_text("reference", reference)
+        attempt = await asyncio.to_thread(self.services.ledger.latest_done, reference)
+        if attempt is None:
+            raise NotFound(f"no finished export has the reference {reference!r}")
+        return self.services.tracker.status_from(attempt)
+
+    async def reports(self) -> list[ReportInfo]:
+        return await asyncio.to_thread(describe_reports, self.settings.reports)
+
+    async def list(
+        self, *, state: State | None = None, limit: int = 50, cursor: str | None = None
+    ) -> StatusPage:
+        check_count("limit", limit, _LONGEST_PAGE)
+        if state is not None and state not in get_args(State):
+            raise InvalidInput(f"state must be one of {', '.join(get_args(State))}")
+        return await self.services.tracker.page(state, limit, cursor)
+
+    async def _start(self, report: str | Path, uploads: Uploads, options: Options, key: str | None) -> Job:
+        check_options(options, self.settings)
+        with closing(Staging()) as staging:
+            items = None
+            if uploads.items is not None:
+                limit = self.settings.max_stream_size
+                items = await write_in_thread(spool_items, uploads.items, staging, limit)
+            submission = await self._submission(report, uploads, options, items)
+            return await self._accept(submission, key, by_name=isinstance(report, str))
+
+    async def _prepare(self, report: str | Path, uploads: Uploads, options: Options) -> int:
+        return await self.services.intake.prepare(await self._submission(report, uploads, options))
+
+    async def _preview(self, report: str | Path, uploads: Uploads, options: Options, section: int) -> str:
+        return await self.services.intake.preview(await self._submission(report, uploads, options), section)
+
+    async def _submission(
+        self, report: str | Path, uploads: Uploads, options: Options, items: ItemsFile | None = None
+    ) -> Submission:
+        def read() -> Submission:
+            folder = find_report(report, self.settings.reports)
+            name = report if isinstance(report, str) else folder.name
+            return read_submission(name, folder, uploads, options, self.settings, items)
+
+        return await asyncio.to_thread(read)
+
+    async def _accept(self, submission: Submission, key: str | None, *, by_name: bool) -> DirectJob:
+        attempt = await self.services.intake.accept(submission, key, by_name=by_name)
+        # A repeated request may find its export well under way.
+        first = None if key else self.services.tracker.status_from(attempt)
+        return DirectJob(attempt.manifest.id, self.services, self._tied, first)

@@ -1,0 +1,1 @@
+"""The connection over HTTP alone, which needs neither Temporal nor the store."""

@@ -1,0 +1,110 @@
+"""One export, reached over HTTP."""
+
+import asyncio
+import uuid
+from collections.abc import AsyncGenerator
+
+from pressrun.client.http.api import PLANNING, Api, Interruption
+from pressrun.client.http.downloads import Download, tag_of
+from pressrun.client.http.events import follow_events
+from pressrun.client.job import File, Job
+from pressrun.errors import Conflict, NotFound
+from pressrun.exports.uploads import as_json
+from pressrun.models import Event, Item, ItemPage, ItemState, Status
+from pressrun.reports.json_text import parse_json
+
+
+class HttpJob(Job):
+    """A `Job` whose calls are the routes under /api/exports/{id}."""
+
+    def __init__(self, export_id: str, api: Api, tied: set[Job], first: Status | None = None) -> None:
+        super().__init__(export_id, tied, first)
+        self._api = api
+
+    async def status(self) -> Status:
+        return self._api.read(await self._api.call("GET", self._path), Status)
+
+    async def wait(self) -> Status:
+        # The events of a finished mass run are many, and would say no more.
+        status = await self.status()
+        return status if status.state == "done" else await super().wait()
+
+    async def file(self) -> File:
+        path = f"{self._path}/download"
+        tag = await self._tag(path)
+        return self._file(path, tag, await self.status())
+
+    async def item_page(
+        self,
+        *,
+        state: ItemState | None = None,
+        key: str | None = None,
+        limit: int = 50,
+        cursor: str | None = None,
+    ) -> ItemPage:
+        query = {"state": state, "key": key, "limit": limit, "cursor": cursor}
+        return self._api.read(await self._api.call("GET", f"{self._path}/items", params=query), ItemPage)
+
+    async def item_file(self, index: int) -> File:
+        path = f"{self._path}/items/{index:d}/download"
+        tag = await self._tag(path)
+        return self._file(path, tag, (await self.item_page(limit=1, cursor=str(index - 1))).items[0])
+
+    async def delete(self, *, purge: bool = False) -> None:
+        backoff, may_have_arrived = self._api.backoff(), False
+        while True:
+            try:
+                await self._api.send("DELETE", self._path, params={"purge": purge or None}, timeout=PLANNING)
+                return
+            except NotFound:
+                if may_have_arrived:
+                    return
+                raise
+            except Interruption as interruption:
+                may_have_arrived |= interruption.connected
+                await asyncio.sleep(backoff.pause_after(interruption))
+
+    def _events(self, after: str | None) -> AsyncGenerator[Event, None]:
+        return follow_events(self._api, f"{self._path}/events", after)
+
+    async def _cancel(self, reason: str) -> None:
+        await self._api.call("POST", f"{self._path}/cancel", json={"reason": reason})
+
+    async def _retry(self, corrected: dict[int, bytes]) -> Status:
+        """A retry has no idempotency key. The attempt's number tells whether one went through unanswered."""
+        elements = {index: parse_json(element, f"item {index}") for index, element in corrected.items()}
+        body, headers = as_json({"items": elements}, "items"), {"Content-Type": "application/json"}
+        earlier, backoff, may_have_arrived = await self.status(), self._api.backoff(), False
+        while True:
+            try:
+                path = f"{self._path}/retry"
+                answer = await self._api.send("POST", path, content=body, headers=headers, timeout=PLANNING)
+                return self._api.read(answer, Status)
+            except Conflict:
+                if may_have_arrived:
+                    return await self.status()
+                raise
+            except Interruption as interruption:
+                may_have_arrived |= interruption.connected
+                await asyncio.sleep(backoff.pause_after(interruption))
+            if may_have_arrived and (status := await self.status()).attempt > earlier.attempt:
+                return status
+
+    @property
+    def _path(self) -> str:
+        try:
+            return f"/api/exports/{uuid.UUID(self.id)}"
+        except ValueError:
+            raise NotFound(f"there is no export {self.id[:100]}: that is not an id") from None
+
+    async def _tag(self, path: str) -> str:
+        """A GET, since the answer to a HEAD could not say why there is no file."""
+        response = await self._api.call("GET", path, headers={"Range": "bytes=0-0"}, stream=True)
+        await response.aclose()
+        return tag_of(response)
+
+    def _file(self, path: str, tag: str, facts: Status | Item) -> File:
+        if facts.filename is None or facts.bytes is None:
+            raise NotFound(f"export {self.id} has no file: it is being retried")
+        download = Download(self._api, path, facts.filename, facts.bytes, tag, facts.sha256)
+        return File(download.name, download.size, tag, download.read)

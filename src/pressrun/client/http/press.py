@@ -1,0 +1,116 @@
+"""A deployment, reached over HTTP."""
+
+import hashlib
+import re
+import uuid
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from pressrun.client.http.api import PLANNING, Api, segment
+from pressrun.client.http.form import Form
+from pressrun.client.http.job import HttpJob
+from pressrun.client.job import Job
+from pressrun.client.press import Press
+from pressrun.concurrency import write_in_thread
+from pressrun.errors import NotFound, UnknownReport
+from pressrun.exports.options import check_text
+from pressrun.exports.uploads import Uploads
+from pressrun.models import Prepared, ReportInfo, Reports, State, Status, StatusPage
+from pressrun.options import Options
+from pressrun.store.staging import Staging
+
+
+class HttpPress(Press):
+    """A `Press` whose calls are the routes of the API."""
+
+    def __init__(self, api: Api) -> None:
+        super().__init__()
+        self._api = api
+
+    async def start_combined(self, accounts: int | None = None, concurrency: int | None = None) -> Job:
+        query = {"accounts": accounts, "concurrency": concurrency}
+        return self._job(
+            await self._api.call("POST", "/api/combined-reports", params=query, repeatable=False)
+        )
+
+    def get(self, export_id: str) -> Job:
+        return HttpJob(str(export_id), self._api, self._tied)
+
+    async def latest(self, reference: str) -> Status:
+        check_text("reference", reference)
+        answer = await self._api.call("GET", "/api/exports/latest", params={"reference": reference})
+        return self._api.read(answer, Status)
+
+    async def reports(self) -> list[ReportInfo]:
+        return self._api.read(await self._api.call("GET", "/api/reports"), Reports).items
+
+    async def list(
+        self,
+        *,
+        state: State | None = None,
+        reference: str | None = None,
+        report: str | None = None,
+        limit: int = 50,
+        cursor: str | None = None,
+    ) -> StatusPage:
+        query = {"state": state, "reference": reference, "report": report, "limit": limit, "cursor": cursor}
+        return self._api.read(await self._api.call("GET", "/api/exports", params=query), StatusPage)
+
+    async def _start(self, report: str | Path, uploads: Uploads, options: Options, key: str | None) -> Job:
+        check_text("the idempotency key", key)
+        # With a key, a start whose answer was lost can be sent again.
+        headers = {"Idempotency-Key": _for_header(key or str(uuid.uuid4()))}
+        return self._job(await self._post("/api/exports", _name(report), uploads, options, headers))
+
+    async def _prepare(self, report: str | Path, uploads: Uploads, options: Options) -> int:
+        return self._api.read(await self._draft(report, "prepare", uploads, options), Prepared).charts
+
+    async def _preview(self, report: str | Path, uploads: Uploads, options: Options, section: int) -> str:
+        return (await self._draft(report, "preview", uploads, options, section=section)).text
+
+    async def _draft(
+        self, report: str | Path, route: str, uploads: Uploads, options: Options, **query: Any
+    ) -> httpx.Response:
+        path = f"/api/reports/{segment(_name(report))}/{route}"
+        try:
+            return await self._post(path, None, uploads, options, {}, **query)
+        except NotFound as error:
+            raise UnknownReport(str(error)) from None
+
+    async def _post(
+        self,
+        path: str,
+        report: str | None,
+        uploads: Uploads,
+        options: Options,
+        headers: dict[str, bytes],
+        **query: Any,
+    ) -> httpx.Response:
+        with closing(Staging()) as staging:
+            form = await write_in_thread(Form, report, uploads, options, staging)
+            return await self._api.call(
+                "POST", path, params=query, content=form, headers=form.headers | headers, timeout=PLANNING
+            )
+
+    def _job(self, accepted: httpx.Response) -> Job:
+        status = self._api.read(accepted, Status)
+        return HttpJob(status.id, self._api, self._tied, status)
+
+
+def _name(report: str | Path) -> str:
+    if not isinstance(report, str) or "/" in report:
+        raise UnknownReport(
+            f"{report} is a folder, and over HTTP (url, or PRESSRUN_URL) a report is a name: "
+            "put the folder in the server's PRESSRUN_REPORTS, and give its name"
+        )
+    return report
+
+
+def _for_header(key: str) -> bytes:
+    """The server reads a header as Latin-1, and without the spaces at its ends."""
+    if re.fullmatch(r"[ -~\xa1-\xff]+", key) and key == key.strip():
+        return key.encode("latin-1")
+    return b"sha256:" + hashlib.sha256(key.encode()).hexdigest().encode()

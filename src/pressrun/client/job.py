@@ -1,0 +1,170 @@
+"""A handle on one export, whichever way it is reached."""
+
+import asyncio
+import os
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Generator, Iterator, Mapping
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pressrun.client.saving import write_whole
+from pressrun.errors import ExportFailed, NotFound
+from pressrun.exports.uploads import read_corrections
+from pressrun.limits import ITEMS_PER_PAGE
+from pressrun.models import Done, Event, Failed, Item, ItemPage, ItemState, Status
+
+DISCONNECTED = "client disconnected"
+_LONGEST_REASON = 500
+
+
+@dataclass(frozen=True)
+class File:
+    """An export's finished PDF or ZIP, or one item's PDF."""
+
+    name: str
+    size: int
+    # Changes whenever the content may.
+    tag: str
+    _read: Callable[[int, int | None], Iterator[bytes]]
+
+    def read(self, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
+        """Blocking. Raises `Damaged` before a short or altered file, or range of it, is complete."""
+        return self._read(start, stop)
+
+    async def save(self, path: str | os.PathLike[str] | None = None) -> Path:
+        """In a folder, it gets its own name."""
+        target, abandoned = Path(path or "."), threading.Event()
+        if target.is_dir():
+            target /= Path(self.name).name
+
+        def chunks() -> Iterator[bytes]:
+            for chunk in self.read():
+                if abandoned.is_set():
+                    raise asyncio.CancelledError
+                yield chunk
+
+        try:
+            await asyncio.to_thread(write_whole, chunks(), target)
+        finally:
+            abandoned.set()
+        return target
+
+
+class Items:
+    """Items in order. `async for` fetches them a page at a time, and `await` gives them all as a list."""
+
+    def __init__(self, page_after: Callable[[str | None], Awaitable[ItemPage]]) -> None:
+        self._page_after = page_after
+
+    async def __aiter__(self) -> AsyncIterator[Item]:
+        cursor = None
+        while True:
+            page = await self._page_after(cursor)
+            for item in page.items:
+                yield item
+            if (cursor := page.next_cursor) is None:
+                return
+
+    def __await__(self) -> Generator[Any, None, list[Item]]:
+        async def gather() -> list[Item]:
+            return [item async for item in self]
+
+        return gather().__await__()
+
+
+class Job(ABC):
+    """Follows, fetches, cancels, retries or deletes one export."""
+
+    def __init__(self, export_id: str, tied: set["Job"], first: Status | None) -> None:
+        """`tied` collects the jobs that must be cancelled when their connection closes."""
+        self.id = export_id
+        self._tied = tied
+        self._first = first
+
+    def __repr__(self) -> str:
+        return f"Job({self.id!r})"
+
+    @abstractmethod
+    async def status(self) -> Status: ...
+
+    async def status_when_accepted(self) -> Status:
+        """The status that starting it gave, which costs no further request."""
+        return self._first or await self.status()
+
+    async def events(
+        self, *, after: str | None = None, cancel_on_exit: bool = False
+    ) -> AsyncGenerator[Event, None]:
+        """From the first event, or from the one after the id `after`, to the final one."""
+        if cancel_on_exit:
+            self._tied.add(self)
+        try:
+            async with aclosing(self._events(after)) as events:
+                async for event in events:
+                    if isinstance(event, Done | Failed):
+                        self._tied.discard(self)
+                    yield event
+        finally:
+            if cancel_on_exit:
+                await self.cancel_if_tied()
+
+    async def wait(self) -> Status:
+        """The status once it has ended. Raises `ExportFailed` unless it is done."""
+        async with aclosing(self.events()) as events:
+            async for event in events:
+                if isinstance(event, Failed):
+                    raise ExportFailed(event.reason)
+        return await self.status()
+
+    @abstractmethod
+    async def file(self) -> File: ...
+
+    async def download(self, path: str | os.PathLike[str] | None = None) -> Path:
+        """Wait for the export, then save its file. In a folder, it gets the report's file name."""
+        await self.wait()
+        return await (await self.file()).save(path)
+
+    def items(self, *, state: ItemState | None = None, key: str | None = None) -> Items:
+        return Items(lambda cursor: self.item_page(state=state, key=key, limit=ITEMS_PER_PAGE, cursor=cursor))
+
+    @abstractmethod
+    async def item_page(
+        self,
+        *,
+        state: ItemState | None = None,
+        key: str | None = None,
+        limit: int = 50,
+        cursor: str | None = None,
+    ) -> ItemPage: ...
+
+    @abstractmethod
+    async def item_file(self, index: int) -> File:
+        """One item's PDF, in a split export."""
+
+    async def cancel(self, reason: str | None = None) -> None:
+        text = (reason or "").encode(errors="replace").decode().strip()[:_LONGEST_REASON]
+        await self._cancel(text or "cancelled")
+
+    async def cancel_if_tied(self) -> None:
+        if self in self._tied:
+            with suppress(NotFound):
+                await self.cancel(DISCONNECTED)
+            self._tied.discard(self)
+
+    async def retry(self, items: Mapping[Any, Any] | None = None) -> Status:
+        """`items` has corrected elements by their index, each as a value or as the Path of its JSON."""
+        return await self._retry(await asyncio.to_thread(read_corrections, items or {}))
+
+    @abstractmethod
+    async def delete(self) -> None: ...
+
+    @abstractmethod
+    def _events(self, after: str | None) -> AsyncGenerator[Event, None]: ...
+
+    @abstractmethod
+    async def _cancel(self, reason: str) -> None: ...
+
+    @abstractmethod
+    async def _retry(self, corrected: dict[int, bytes]) -> Status: ...
