@@ -135,8 +135,6 @@ async def test_the_many_marks_of_a_page_share_two_destinations(report, deploymen
     rows = "{% for n in range(1, 301) %}<tr><td>R{{ n }}.MARK<td>x{{ '<br>x' | safe * (n % 3) }}{% endfor %}"
     table = f"<table dir=ltr><thead><tr><th>Head</thead>{rows}</table>".replace("MARK", MARK)
     html = f"<!-- {uuid.uuid4()} --><body dir=rtl style=margin:0>{table}"
-        "MARK", MARK
-    )
     folder = report(("S", html), top=OVERLAY, files={"overlay.html": LISTING})
 
     _, pdf = await deployment.export(folder, {})
