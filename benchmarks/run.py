@@ -5,7 +5,7 @@ import asyncio
 import platform
 import shutil
 
-from benchmarks import jasper, marks, neighbours, scale, speed, standards, streams, versions
+from benchmarks import jasper, marks, mass, neighbours, scale, speed, standards, streams, versions
 from benchmarks.server import started_server
 from pressrun.samples.combined import combined_data
 from pressrun.settings import usable_cores
@@ -22,6 +22,7 @@ PARTS = (
     "standards",
     "tagged",
     "scale",
+    "mass",
 )
 
 
@@ -40,6 +41,7 @@ async def run(options: argparse.Namespace) -> None:
             "marks": lambda: marks.on_every_row(server, options.rounds),
             "standards": lambda: standards.standards(server, options.rounds),
             "tagged": lambda: standards.many_tagged_sections(server),
+            "mass": lambda: mass.mass_runs(options.items),
             "scale": lambda: scale.many_sections(server, options.rounds),
         }
         lacking = {"versions": not options.against, "jasper": not shutil.which("mvn")}
@@ -57,4 +59,7 @@ if __name__ == "__main__":
     parser.add_argument("--full-browser", help="the baseline's Chromium; by default `chromium` on PATH")
     parser.add_argument("--gotenberg", metavar="URL", help="add a column for this Gotenberg")
     parser.add_argument("--against", metavar="PYTHON", help="compare with the Pressrun that this Python has")
+    parser.add_argument(
+        "--items", type=int, nargs="+", default=[1000, 10_000, 100_000], help="of each mass run"
+    )
     asyncio.run(run(parser.parse_args()))

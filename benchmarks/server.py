@@ -75,12 +75,13 @@ def request(report: str, data: dict, **options: object) -> bytes:
 
 
 @asynccontextmanager
-async def started_server(python: str = sys.executable) -> AsyncIterator[Server]:
-    """With its default settings, and only 1,024 file descriptors for each of its processes."""
+async def started_server(python: str = sys.executable, **settings: str) -> AsyncIterator[Server]:
+    """With default settings but for `settings`, and only 1,024 file descriptors for each of its processes."""
     with tempfile.TemporaryDirectory() as scratch:
         home, log = Path(scratch, "home"), Path(scratch, "log")
         environment = {name: value for name, value in os.environ.items() if not _is_setting(name)}
         environment |= {"PRESSRUN_HOME": str(home), "PRESSRUN_REPORTS": str(_write_reports(Path(scratch)))}
+        environment |= {f"PRESSRUN_{name.upper()}": value for name, value in settings.items()}
         with log.open("wb") as output:
             process = await asyncio.create_subprocess_exec(
                 *(python, "-m", "pressrun", "serve", "--port=0"),
