@@ -56,7 +56,7 @@ async def test_a_failure_exits_1_keeps_the_old_file_and_can_be_retried(home, tmp
     [
         (["export", "nothing", "data.json"], {}, 2, "unknown report 'nothing'"),
         (["export", "letters", "absent.json"], {}, 2, "cannot read absent.json"),
-        (["export", "letters", "letters/letter.html"], {}, 2, "letter.html is not valid JSON"),
+        (["export", "letters", "letters/letter.html"], {}, 2, "letter.html is a web page, not data"),
         (["export", "letters", "data.json", "-o", "no/out.pdf"], {}, 2, "there is no folder no"),
         (["export", "letters", "data.json", "-o", "data.json"], {}, 2, "is the data itself"),
         (["export", "letters"], {}, 2, "DATA"),
