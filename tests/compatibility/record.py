@@ -14,7 +14,15 @@ from pressrun.embedded.temporal import ensure_temporal
 from pressrun.embedded.temporal_server import Server, free_ports, run_server
 from pressrun.errors import Unavailable
 from pressrun.workflows.sweep import SweepWorkflow
-from tests.compatibility.report import DATA, DATA_WITH_OPTIONS, FILES, OPTIONS, write_everything
+from tests.compatibility.report import (
+    DATA,
+    DATA_WITH_OPTIONS,
+    FILES,
+    MASS_DATA,
+    MASS_OPTIONS,
+    OPTIONS,
+    write_everything,
+)
 from tests.support.deployments import deploy, ended
 from tests.support.receiver import SECRET, receiving
 from tests.support.reports import letters
@@ -58,6 +66,7 @@ async def run_scenarios(deployment) -> dict[str, str]:
     queue = f"{press.settings.queue_prefix}-workflows"
     await deployment.client.execute_workflow(SweepWorkflow.run, id="sweep", task_queue=queue)
     await run("with options", "letters", DATA_WITH_OPTIONS, **OPTIONS)
+    await run("mass", "letters", MASS_DATA, **MASS_OPTIONS)
     return ids | await stop_in_mid_run(deployment)
 
 
@@ -74,12 +83,14 @@ async def stop_in_mid_run(deployment) -> dict[str, str]:
         ids[name] = (await press.start(report, data, reuse=False, **options)).id
         await until(lambda: any(marker in html for html in engine.started))
 
+    held_mass = {"letters": [*MASS_DATA["letters"], {"name": "held", "salt": "mass"}]}
     engine.before = hold
     # The latest stage first, since what is held stays held.
     await stop("running overlay", "Page 1 of 4", "everything", DATA, files=FILES)
     await stop("running split", "Page 1 of 2", "everything", DATA, files=FILES, split=True)
     engine.started.clear()
     await stop("running contents", "Team Blue 4", "everything", DATA, files=FILES)
+    await stop("running mass", "Body of held", "letters", held_mass, **MASS_OPTIONS)
     await stop("running", "L3.", "letters", letters(3))
     await until(lambda: len(deployment.keys(f"exports/{ids['running']}/work/")) == 2)
     return ids

@@ -9,6 +9,9 @@ FILES = {"note.css": b"p::after { content: ' from a file' }"}
 # Each of the first release's options, as a repeated request must give them.
 DATA_WITH_OPTIONS = {"letters": [{"name": "L1", "salt": "options"}]}
 OPTIONS = {"concurrency": 2, "timeout": 600, "reuse": False, "split": True, "idempotency_key": "options"}
+# The second letter fails, for want of its salt.
+MASS_DATA = {"letters": [{"name": "M1", "salt": "mass"}, {"name": "M2"}]}
+MASS_OPTIONS = {"split": True, "max_failed_items": 1}
 
 _TOML = """
 overlay = "overlay.html"
