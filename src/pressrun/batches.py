@@ -15,6 +15,7 @@ class AttemptKey:
     reuse: bool
     # As its manifest has it.
     checksummed: bool = False
+    tenant: str | None = None
 
 
 @dataclass(frozen=True)

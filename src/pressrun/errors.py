@@ -3,6 +3,7 @@
 import errno
 import os
 import tempfile
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -68,6 +69,26 @@ class Crashed(PressrunError):
 
 class ExportFailed(PressrunError):
     """The export ended without a file. The message is its reason."""
+
+
+class ChildFailed(RuntimeError):
+    """Stands for an unexpected error in a child process. `trace` says where it was raised."""
+
+    trace = ""
+
+
+def trace_of(error: BaseException) -> str:
+    """Its traceback and those of its causes, without their messages, which may quote a customer's values."""
+    parts, seen = [], set()
+    each: BaseException | None = error
+    while each and id(each) not in seen:
+        seen.add(id(each))
+        elsewhere = each.trace if isinstance(each, ChildFailed) else ""
+        parts.append(
+            f"{type(each).__name__} in\n{''.join(traceback.format_tb(each.__traceback__))}{elsewhere}"
+        )
+        each = each.__cause__ or each.__context__
+    return "after ".join(parts)
 
 
 @contextmanager

@@ -7,6 +7,8 @@ from contextvars import ContextVar
 
 from pythonjsonlogger.json import JsonFormatter
 
+from pressrun.errors import trace_of
+
 _export_id: ContextVar[str | None] = ContextVar("export_id", default=None)
 
 
@@ -22,6 +24,13 @@ def about_export(export_id: str | None) -> Iterator[None]:
 def _add_export_id(record: logging.LogRecord) -> bool:
     if export_id := _export_id.get():
         record.export_id = export_id
+    return True
+
+
+def _drop_error_messages(record: logging.LogRecord) -> bool:
+    """From a traceback that a library logs, as the HTTP server does for an unexpected error."""
+    if record.exc_info and record.exc_info[1]:
+        record.exc_text, record.exc_info = trace_of(record.exc_info[1]), None
     return True
 
 
@@ -46,6 +55,7 @@ def configure_logging(style: str, level: int = logging.INFO) -> None:
     }
     handler = logging.StreamHandler()
     handler.addFilter(_add_export_id)
+    handler.addFilter(_drop_error_messages)
     handler.setFormatter(formatters[style])
     # Libraries stay at warnings: httpx would log URLs, which may hold secrets.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)

@@ -36,6 +36,10 @@ class Status(CamelModel):
     warnings: list[str]
     failed_items: int = 0
     temporal_url: str | None = _LEFT_OUT
+    report_digest: str | None = _LEFT_OUT
+    metadata: dict[str, str] | None = _LEFT_OUT
+    tenant: str | None = _LEFT_OUT
+    schedule: str | None = _LEFT_OUT
 
     elapsed_millis: int | None = _LEFT_OUT
     expires_at: datetime | None = _LEFT_OUT

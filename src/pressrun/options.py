@@ -26,6 +26,9 @@ class Options:
     )
     deliver: str | None = _option(None, "Write each PDF to this one of PRESSRUN_DESTINATIONS.")
     params: Members | None = _option(None, "The values of the report's parameters.")  # noqa: RUF009
+    metadata: dict[str, str] | None = _option(  # noqa: RUF009
+        None, "Your own pairs of short strings, given back in the status and the webhook."
+    )
 
 
 class Option(NamedTuple):

@@ -30,8 +30,10 @@ _MEGABYTE = 2**20
 
 
 def _split_commas(value: object) -> object:
-    if not isinstance(value, str):
-        return value
+    return _commas(value) if isinstance(value, str) else value
+
+
+def _commas(value: str) -> list[str]:
     # "$FIRST,$SECOND" with neither set must not read as "no keys needed".
     if names := [part.strip() for part in value.split(",") if part.strip()]:
         return names
@@ -62,6 +64,28 @@ def _places(named: dict[str, str]) -> dict[str, str]:
     return {name: _location(target) for name, target in named.items()}
 
 
+def _split_tenant_keys(value: object) -> object:
+    """A tenant may have several keys, so that one can be replaced without a pause."""
+    if not isinstance(value, str):
+        return value
+    pairs = [tuple(map(str.strip, part.partition("=")[::2])) for part in _commas(value)]
+    if not all(tenant and key.strip("=") for tenant, key in pairs):
+        raise ValueError("each entry must be TENANT=KEY")
+    return pairs
+
+
+def _tenants(pairs: list[tuple[str, SecretStr]]) -> list[tuple[str, SecretStr]]:
+    tenants = {tenant for tenant, _ in pairs}
+    # No name is quoted, since a key that is written without its tenant reads as one.
+    if not all(re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", tenant) for tenant in tenants):
+        raise ValueError(
+            "a TENANT is up to 64 ASCII letters, digits, `_` and `-`, the first a letter or digit"
+        )
+    if len({tenant.lower() for tenant in tenants}) < len(tenants):
+        raise ValueError("two tenants differ only in case, and would share a folder on some file systems")
+    return pairs
+
+
 def _location(target: str) -> str:
     return target if "://" in target else str(Path(target).expanduser().absolute())
 
@@ -81,6 +105,9 @@ Names = Annotated[list[str], NoDecode, BeforeValidator(_split_commas)]
 Secrets = Annotated[list[SecretStr], NoDecode, BeforeValidator(_split_commas)]
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 NamedPaths = Annotated[dict[str, AbsolutePath], NoDecode, BeforeValidator(_split_pairs)]
+TenantKeys = Annotated[
+    list[tuple[str, SecretStr]], NoDecode, BeforeValidator(_split_tenant_keys), AfterValidator(_tenants)
+]
 Places = Annotated[dict[str, str], NoDecode, BeforeValidator(_split_pairs), AfterValidator(_places)]
 
 
@@ -141,6 +168,7 @@ class Settings(BaseSettings):
     public_url: HttpUrl = HttpUrl("http://127.0.0.1:8080")
 
     api_keys: Secrets = Field(default_factory=list)
+    tenant_keys: TenantKeys = Field(default_factory=list)
     secret: SecretStr | None = None
     link_lifetime: Seconds = 21600
     cors_origins: Names = Field(default_factory=list)
@@ -165,11 +193,25 @@ class Settings(BaseSettings):
 
     @model_validator(mode="after")
     def _secrets_are_present(self) -> Self:
-        if self.api_keys and not self.secret:
-            raise ValueError("PRESSRUN_SECRET is required with PRESSRUN_API_KEYS: it signs links")
+        if self.key_owners and not self.secret:
+            setting = "PRESSRUN_API_KEYS" if self.api_keys else "PRESSRUN_TENANT_KEYS"
+            raise ValueError(f"PRESSRUN_SECRET is required with {setting}: it signs links")
         if self.webhook_url and not self.webhook_secret:
             raise ValueError("PRESSRUN_WEBHOOK_SECRET is required with PRESSRUN_WEBHOOK_URL")
         return self
+
+    @model_validator(mode="after")
+    def _each_key_has_one_owner(self) -> Self:
+        if len({key for _, key in self.key_owners}) < len(set(self.key_owners)):
+            raise ValueError(
+                "a key in PRESSRUN_TENANT_KEYS is also another tenant's, or in PRESSRUN_API_KEYS"
+            )
+        return self
+
+    @property
+    def key_owners(self) -> list[tuple[str | None, SecretStr]]:
+        """Every key with its tenant, or with None if it sees all."""
+        return [*((None, key) for key in self.api_keys), *self.tenant_keys]
 
     @property
     def store_location(self) -> str:

@@ -26,17 +26,18 @@ from tests.support.waiting import until
 async def test_a_crash_at_any_step_leaves_one_file_and_one_record(
     deployment, monkeypatch, method, marker, after
 ):
-    failed = fail_once(monkeypatch, deployment.store, method, marker, after=after)
-    reference = f"{method} {marker} {after}"
-
+    reference, release = f"{method} {marker} {after}", deployment.engine.hold()
     job = await deployment.press.start("letters", letters(2), reference=reference)
+    failed = fail_once(monkeypatch, deployment.store, method, marker, after=after)
+
+    release.set()
     status = await job.wait()
 
     assert (await deployment.press.latest(reference)).id == job.id
     await until(lambda: failed, "the fault")
     await deployment.tidied(job)
     kinds = [key.split("/")[2] for key in deployment.keys(f"exports/{job.id}/") if "/input/" not in key]
-    assert kinds == ["attempts", "attempts", "results"]
+    assert [kind for kind in kinds if kind != "uses"] == ["attempts", "attempts", "results"]
     assert (status.sections_printed, status.sections_reused, len(deployment.engine.printed)) == (2, 0, 2)
     pdfs.assert_valid(await content_of(job))
 

@@ -12,7 +12,7 @@ from pressrun.errors import Conflict, Crashed, InvalidInput, NotFound
 from pressrun.store.opening import open_store
 from pressrun.worker import WORKFLOWS
 from pressrun.workflows import messages
-from tests.support.deployments import content_of, ended
+from tests.support.deployments import content_of, ended, histories
 from tests.support.faults import fail_once
 from tests.support.reports import BAR_CHART
 from tests.support.s3 import use_endpoint
@@ -29,21 +29,6 @@ from tests.support.statements import (
 from tests.support.waiting import until
 
 MASS = {"split": True, "deliver": "out"}
-
-
-async def histories(deployment, export_id):
-    """Of the latest attempt and, through them, of its children."""
-    found, waiting = [], [(export_id, None)]
-    for workflow_id, run_id in waiting:
-        handle = deployment.client.get_workflow_handle(workflow_id, run_id=run_id)
-        events = [event async for event in handle.fetch_history_events(wait_new_event=True)]
-        found.append(await handle.fetch_history())
-        for event in events:
-            if (child := event.child_workflow_execution_started_event_attributes.workflow_execution).run_id:
-                waiting.append((child.workflow_id, child.run_id))
-            if next_run := event.workflow_execution_continued_as_new_event_attributes.new_execution_run_id:
-                waiting.append((workflow_id, next_run))
-    return found
 
 
 def assert_private(found, caplog):

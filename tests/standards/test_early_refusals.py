@@ -1,7 +1,6 @@
 """What finishing would fail on is refused before anything is printed, where that can be known."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import pytest

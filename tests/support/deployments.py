@@ -65,6 +65,21 @@ async def ended(job):
         return await job.status()
 
 
+async def histories(deployment, export_id):
+    """Of the latest attempt and, through them, of its children."""
+    found, waiting = [], [(export_id, None)]
+    for workflow_id, run_id in waiting:
+        handle = deployment.client.get_workflow_handle(workflow_id, run_id=run_id)
+        events = [event async for event in handle.fetch_history_events(wait_new_event=True)]
+        found.append(await handle.fetch_history())
+        for event in events:
+            if (child := event.child_workflow_execution_started_event_attributes.workflow_execution).run_id:
+                waiting.append((child.workflow_id, child.run_id))
+            if next_run := event.workflow_execution_continued_as_new_event_attributes.new_execution_run_id:
+                waiting.append((workflow_id, next_run))
+    return found
+
+
 async def content_of(job) -> bytes:
     return b"".join((await job.file()).read())
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -12,10 +13,13 @@ from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, 
 
 from pressrun.activities.stale import tidy_if_stale
 from pressrun.batches import AttemptKey, Batch
-from pressrun.errors import Crashed, PressrunError, Unavailable
+from pressrun.concurrency import write_in_thread
+from pressrun.errors import Crashed, Damaged, NotFound, PressrunError, Unavailable, trace_of
 from pressrun.logs import about_export
 from pressrun.pipeline.steps import MOST_CRASHES, WorkCrashed
+from pressrun.store.inputs import digest
 from pressrun.store.ledger import Ledger
+from pressrun.store.reasons import save_reason
 from pressrun.workflows import calls
 from pressrun.workflows.export import ExportWorkflow
 from pressrun.workflows.messages import Outcome
@@ -28,6 +32,9 @@ HEARTBEAT_SECONDS = 0.5
 _LONGEST_REASON = 5000
 # These write an outcome that is already decided, so no error may end them.
 _NEVER_GIVE_UP = (calls.WRITE_RECORD.name, calls.CLEAN_UP.name)
+# These tell of a dependency or of a key in the store. Any other message may quote a customer's values.
+_QUOTE_NO_DATA = (Unavailable, Damaged, NotFound)
+_ITEM_IN_A_LABEL = re.compile(r'" \((item [0-9]+)\)')
 
 
 class ActivityInterceptor(Interceptor):
@@ -59,13 +66,32 @@ class _Guard(ActivityInboundInterceptor):
                 async with asyncio.timeout(limit):
                     return await super().execute_activity(input)
             except Exception as error:
-                raise await _classify(error, crashes) from None
+                raise await self._classify(error, attempt, crashes) from None
             finally:
                 try:
                     if isinstance(attempt, AttemptKey):
                         await tidy_if_stale(self._ledger, attempt)
                 finally:
                     beating.cancel()
+
+    async def _classify(self, error: Exception, attempt: object, crashes: dict[str, int]) -> ApplicationError:
+        kind, summary = type(error).__name__, _summary(error, of_attempt=isinstance(attempt, AttemptKey))
+        _log(error, summary)
+        if isinstance(error, Unavailable) or activity.info().activity_type in _NEVER_GIVE_UP:
+            await _tell_workflow(summary)
+            return _failure(summary, kind)
+        reason = str(error)[:_LONGEST_REASON] if isinstance(error, PressrunError) else summary
+        if isinstance(error, Crashed) or not isinstance(error, PressrunError):
+            if _count_crash(error, crashes) < MOST_CRASHES:
+                return _failure(summary, kind)
+            summary, reason = (f"{text} (tried {MOST_CRASHES} times)" for text in (summary, reason))
+        if isinstance(attempt, AttemptKey) and reason != summary:
+            try:
+                await write_in_thread(save_reason, self._ledger.store, attempt, summary, reason)
+            except Unavailable as outage:
+                # The work is tried again, and so meets its fault again once the store can keep the reason.
+                return await self._classify(outage, attempt, crashes)
+        return _failure(summary, kind, final=True)
 
 
 async def _beat(crashes: dict[str, int]) -> None:
@@ -74,30 +100,35 @@ async def _beat(crashes: dict[str, int]) -> None:
         activity.heartbeat(crashes)
 
 
-async def _classify(error: Exception, crashes: dict[str, int]) -> ApplicationError:
-    info = activity.info()
-    kind, message = type(error).__name__, str(error)[:_LONGEST_REASON]
+def _summary(error: Exception, *, of_attempt: bool) -> str:
+    """What logs and the history may say of it."""
+    kind, name = type(error).__name__, activity.info().activity_type
     if not isinstance(error, PressrunError):
-        log.error("%s failed unexpectedly: %r", info.activity_type, error)
-        log.info("where it failed", exc_info=error)
-        message = f"{info.activity_type} failed unexpectedly ({kind}); the worker's log has the details"
-    else:
+        return f"{name} failed unexpectedly ({kind}); the worker's log has the details"
+    if isinstance(error, _QUOTE_NO_DATA) or not of_attempt:
+        return str(error)[:_LONGEST_REASON]
+    item = _ITEM_IN_A_LABEL.search(str(error))
+    return f"{item[1] if item else name} failed ({kind}); the export's status has the reason"
+
+
+def _log(error: Exception, summary: str) -> None:
+    info = activity.info()
+    if isinstance(error, PressrunError):
         # A fault in the report is for its author, who reads it in the export's status.
         level = logging.WARNING if isinstance(error, Unavailable | Crashed) else logging.INFO
-        log.log(level, "%s failed on try %d: %s", info.activity_type, info.attempt, message)
+        log.log(level, "%s failed on try %d: %s", info.activity_type, info.attempt, summary)
+    else:
+        log.error("%s failed unexpectedly: %s", info.activity_type, type(error).__name__)
+        log.info("where it failed: %s", trace_of(error))
 
-    if isinstance(error, Unavailable) or info.activity_type in _NEVER_GIVE_UP:
-        await _tell_workflow(message)
-        return _failure(message, kind)
-    if isinstance(error, Crashed) or not isinstance(error, PressrunError):
-        # Not by the message, which may differ every time.
-        work = error.work if isinstance(error, WorkCrashed) else ""
-        crashes[work] = crashes.get(work, 0) + 1
-        activity.heartbeat(crashes)
-        if crashes[work] < MOST_CRASHES:
-            return _failure(message, kind)
-        message = f"{message} (tried {MOST_CRASHES} times)"
-    return _failure(message, kind, final=True)
+
+def _count_crash(error: Exception, crashes: dict[str, int]) -> int:
+    """How often that work has crashed by now."""
+    # Not by the message, which may differ every time, nor by a section's title, which Temporal must not see.
+    work = digest(error.work.encode())[:16] if isinstance(error, WorkCrashed) else ""
+    crashes[work] = crashes.get(work, 0) + 1
+    activity.heartbeat(crashes)
+    return crashes[work]
 
 
 def _failure(message: str, kind: str, *, final: bool = False) -> ApplicationError:

@@ -20,6 +20,7 @@ from pressrun.progress import Result
 from pressrun.settings import Settings
 from pressrun.store.formats import Manifest, Record
 from pressrun.store.ledger import Ledger
+from pressrun.store.reasons import full_reason
 from pressrun.store.results import check_size
 from pressrun.workflows import calls
 from pressrun.workflows.messages import Outcome, Recorded, Stop
@@ -50,8 +51,8 @@ class PublishActivities:
             except NotFound:
                 return _DELETED
         stop = None if record.state == "done" else Stop(record.state == "cancelled", record.reason or "")
-        if record.state == "failed" and outcome.stop and outcome.stop.item:
-            stop = outcome.stop  # The record's reason has the item's data, which the history must not.
+        if record.state == "failed" and outcome.stop and not outcome.stop.cancelled:
+            stop = outcome.stop  # The record's reason may quote a customer, which the history must not.
         if record.state == "cancelled":
             await _close_as_cancelled(record.reason or "")
         return Recorded(stop, notify=self._settings.webhook_url is not None)
@@ -122,13 +123,13 @@ class PublishActivities:
         return warnings.listed()
 
     def _full_reason(self, manifest: Manifest, stop: Stop) -> str:
-        """With what the item that it names failed of."""
+        """With what the history leaves out: what an activity, or the item that it names, failed of."""
         item = None
         if stop.item:
             with suppress(Damaged):
                 item = open_register(self._ledger.store, manifest).get(stop.item)
         if not (item and item.reason):
-            return stop.reason
+            return full_reason(self._ledger.store, manifest.id, manifest.attempt, stop.reason)
         return f"{stop.reason}: {item.reason}" if manifest.request.max_failed_items else item.reason
 
 

@@ -1,13 +1,17 @@
-"""Who may call what. With API keys: a key or a signed link. Without: only this machine's own pages."""
+"""Who may call what. With API keys: a key or a signed link. Without: only this machine's own pages.
+
+A tenant's key is refused on any path that is not listed here, so that a new one starts out closed to tenants.
+"""
 
 import ipaddress
 import re
 import secrets
 from urllib.parse import urlsplit
 
+from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pressrun.api.problems import problem
 from pressrun.exports.links import LinkSigner
@@ -18,6 +22,11 @@ _WEB_PAGE = re.compile(r"/|/static/[\w.-]+")
 _LINKED = re.compile(
     r"/api/(?:exports|combined-reports)/(?P<id>[0-9a-f-]{36})/(?:events|download|pdf|items/[0-9]+/download)"
 )
+_FOR_TENANTS = re.compile(
+    r"/api/(?:exports|reports|combined-reports)(?:/.*)?|/docs|/openapi\.json", re.DOTALL
+)
+
+TENANT_HEADER = "Pressrun-Tenant"
 
 
 def is_loopback(host: str) -> bool:
@@ -26,25 +35,44 @@ def is_loopback(host: str) -> bool:
 
 
 class Access:
-    """Middleware that refuses a request which may not be served."""
+    """Middleware that refuses a request which may not be served, and notes whose any other is."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
         self._settings = settings
-        self._keys = [key.get_secret_value().encode() for key in settings.api_keys]
+        self._keys = [(tenant, key.get_secret_value().encode()) for tenant, key in settings.key_owners]
         self._links = LinkSigner(settings)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._refusal(Request(scope)) if scope["type"] == "http" else None
-        await (refusal or self._app)(scope, receive, send)
+        async def send_with_tenant(message: Message) -> None:
+            if tenant and message["type"] == "http.response.start":
+                MutableHeaders(scope=message)[TENANT_HEADER] = tenant
+            await send(message)
 
-    def _refusal(self, request: Request) -> Response | None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        request = Request(scope)
+        owners = self._owners_of_key(request)
+        tenant = request.state.tenant = owners[0] if owners else None
+        refusal = self._refusal(request, has_key=bool(owners))
+        await (refusal or self._app)(scope, receive, send_with_tenant)
+
+    def _owners_of_key(self, request: Request) -> list[str | None]:
+        """Empty if the request has no valid key."""
+        scheme, _, key = request.headers.get("authorization", "").partition(" ")
+        given = key.strip().encode("latin-1") if scheme.lower() == "bearer" else b""
+        return [tenant for tenant, known in self._keys if given and secrets.compare_digest(given, known)]
+
+    def _refusal(self, request: Request, *, has_key: bool) -> Response | None:
         path = request.scope["path"]
         if path in _HEALTH:
             return None
         is_page = request.method in ("GET", "HEAD") and bool(_WEB_PAGE.fullmatch(path))
+        if request.state.tenant and not (is_page or _FOR_TENANTS.fullmatch(path)):
+            return problem(403, "a tenant's key cannot be used here: it needs one of PRESSRUN_API_KEYS")
         if self._keys:
-            return None if is_page else self._without_credentials(request)
+            return None if is_page or has_key else self._unless_linked(request)
         if not self._knows_host(request.headers.get("host", "")):
             # A page elsewhere can point its own name at this machine.
             return problem(403, "this Host is not allowed: add it to PRESSRUN_ALLOWED_HOSTS")
@@ -52,11 +80,8 @@ class Access:
             return problem(403, "a request from another site is refused: add it to PRESSRUN_CORS_ORIGINS")
         return None
 
-    def _without_credentials(self, request: Request) -> Response | None:
-        scheme, _, key = request.headers.get("authorization", "").partition(" ")
-        given = key.strip().encode("latin-1")
-        if scheme.lower() == "bearer" and any(secrets.compare_digest(given, known) for known in self._keys):
-            return None
+    def _unless_linked(self, request: Request) -> Response | None:
+        key = request.headers.get("authorization", "").partition(" ")[2]
         detail = "the API key is not valid" if key else "send an API key as `Authorization: Bearer KEY`"
         linked, token = _LINKED.fullmatch(request.scope["path"]), request.query_params.get("token")
         if linked and token and request.method in ("GET", "HEAD"):

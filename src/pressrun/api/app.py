@@ -7,7 +7,7 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi.security import HTTPBearer
 
 from pressrun.api import combined, exports, health, items, reports, web_page
-from pressrun.api.access import Access
+from pressrun.api.access import TENANT_HEADER, Access
 from pressrun.api.problems import PROBLEMS, answer_errors_as_problems
 from pressrun.api.request_log import RequestLog
 from pressrun.client.direct_press import DirectPress
@@ -16,9 +16,9 @@ from pressrun.client.direct_press import DirectPress
 def create_app(press: DirectPress) -> FastAPI:
     settings = press.settings
     app = FastAPI(title="Pressrun", version=version("pressrun"), responses=PROBLEMS, redoc_url=None)
-    app.state.press = press
+    app.state.services = press.services
     # Only so that OpenAPI tells of the key. `Access` is what checks it.
-    described = [Depends(HTTPBearer(auto_error=False))] if settings.api_keys else []
+    described = [Depends(HTTPBearer(auto_error=False))] if settings.key_owners else []
     for routes in (exports, items, combined, reports):
         app.include_router(routes.router, dependencies=described)
     app.include_router(health.router)
@@ -33,7 +33,7 @@ def create_app(press: DirectPress) -> FastAPI:
             allow_origins=settings.cors_origins,
             allow_methods=["*"],
             allow_headers=["*"],
-            expose_headers=["Location", "Content-Disposition", "Content-Range"],
+            expose_headers=["Location", "Content-Disposition", "Content-Range", TENANT_HEADER],
         )
     app.add_middleware(RequestLog)
     return app

@@ -139,7 +139,7 @@ def _limited(request: Request, limit: int) -> Request:
     too_large = TooLarge(f"the request's body is larger than {limit} bytes (PRESSRUN_MAX_BODY)")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
-    received, seconds = 0, request.app.state.press.settings.upload_idle_timeout
+    received, seconds = 0, request.app.state.services.settings.upload_idle_timeout
 
     async def receive() -> Message:
         nonlocal received

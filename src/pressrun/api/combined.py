@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from pressrun.api.dependencies import LastEventId, ThePress
+from pressrun.api.dependencies import IdempotencyKey, LastEventId, ThePress
 from pressrun.api.downloads import DOWNLOAD, send_file
 from pressrun.api.streams import STREAM, stream_events
 from pressrun.exports.events import export_of_event
@@ -14,10 +14,14 @@ router = APIRouter(prefix="/api/combined-reports", tags=["combined report"])
 
 @router.post("", status_code=202)
 async def start_combined_report(
-    press: ThePress, response: Response, accounts: int | None = None, concurrency: int | None = None
+    press: ThePress,
+    response: Response,
+    accounts: int | None = None,
+    concurrency: int | None = None,
+    idempotency_key: IdempotencyKey = None,
 ) -> Status:
     """Start the sample report as an export that outlives this connection."""
-    job = await press.start_combined(accounts, concurrency)
+    job = await press.start_combined(accounts, concurrency, idempotency_key=idempotency_key)
     response.headers["Location"] = f"/api/exports/{job.id}"
     return LinkSigner(press.settings).in_status(await job.status_when_accepted())
 

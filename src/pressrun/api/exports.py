@@ -3,7 +3,7 @@
 from contextlib import closing
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from pressrun.api.bodies import (
     CancelFields,
@@ -14,9 +14,10 @@ from pressrun.api.bodies import (
     read_corrections,
     read_fields,
 )
-from pressrun.api.dependencies import LastEventId, ThePress
+from pressrun.api.dependencies import IdempotencyKey, LastEventId, ThePress
 from pressrun.api.downloads import DOWNLOAD, send_file
 from pressrun.api.streams import STREAM, stream_events
+from pressrun.api.waiting import WAITED, answer_after_waiting
 from pressrun.client.direct_press import DirectPress
 from pressrun.exports.links import LinkSigner
 from pressrun.models import State, Status, StatusPage
@@ -29,13 +30,22 @@ def _linked(press: DirectPress, status: Status) -> Status:
     return LinkSigner(press.settings).in_status(status)
 
 
-@router.post("", status_code=202, openapi_extra=describe_body(ExportFields, with_items=True))
+@router.post(
+    "",
+    status_code=202,
+    response_model=Status,
+    responses=WAITED,
+    openapi_extra=describe_body(ExportFields, with_items=True),
+)
 async def start_export(
     press: ThePress,
     request: Request,
     response: Response,
-    idempotency_key: Annotated[str | None, Header(alias="Idempotency-Key")] = None,
-) -> Status:
+    wait: Annotated[
+        float | None, Query(ge=0, allow_inf_nan=False, description="Seconds to wait for its end.")
+    ] = None,
+    idempotency_key: IdempotencyKey = None,
+) -> Status | Response:
     """Start an export. It outlives this connection, this instance and any worker."""
     with closing(Staging()) as staging:
         body = await read_body(request, ExportFields, press.settings.max_body, staging)
@@ -47,16 +57,23 @@ async def start_export(
             idempotency_key=idempotency_key,
             **body.fields.model_dump(by_alias=False),
         )
+    if wait is not None:
+        return await answer_after_waiting(job, wait, request, LinkSigner(press.settings))
     response.headers["Location"] = f"{router.prefix}/{job.id}"
     return _linked(press, await job.status_when_accepted())
 
 
 @router.get("")
 async def list_exports(
-    press: ThePress, state: State | None = None, limit: int = 50, cursor: str | None = None
+    press: ThePress,
+    state: State | None = None,
+    reference: str | None = None,
+    report: str | None = None,
+    limit: int = 50,
+    cursor: str | None = None,
 ) -> StatusPage:
     """Newest first. Go on with `nextCursor` until it is null."""
-    page = await press.list(state=state, limit=limit, cursor=cursor)
+    page = await press.list(state=state, reference=reference, report=report, limit=limit, cursor=cursor)
     return StatusPage(items=[_linked(press, status) for status in page.items], next_cursor=page.next_cursor)
 
 
@@ -98,6 +115,6 @@ async def retry_export(press: ThePress, id: str, request: Request) -> Status:
 
 
 @router.delete("/{id}", status_code=204)
-async def delete_export(press: ThePress, id: str) -> None:
-    """Cancel it if it is running, and remove its input, result and record."""
-    await press.get(id).delete()
+async def delete_export(press: ThePress, id: str, purge: bool = False) -> None:
+    """Cancel it, and remove its input, result and record. With `purge`, its cached work goes too."""
+    await press.get(id).delete(purge=purge)

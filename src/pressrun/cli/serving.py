@@ -77,7 +77,7 @@ async def _serve(host: str, port: int, queues: Collection[Queue]) -> None:
 
     settings = _server_settings()
     _make_room()
-    if not (is_loopback(host) or settings.api_keys or settings.allow_unauthenticated):
+    if not (is_loopback(host) or settings.key_owners or settings.allow_unauthenticated):
         raise InvalidInput(
             f"{host} is open to other machines, and there are no PRESSRUN_API_KEYS. "
             "Set them, or set PRESSRUN_ALLOW_UNAUTHENTICATED=true if something else guards this server"

@@ -9,20 +9,29 @@ from pressrun.client.job import File, Job
 from pressrun.errors import Conflict, NotFound, Unavailable
 from pressrun.exports.items import file_of_item, page_of_items
 from pressrun.exports.services import Services
+from pressrun.exports.tracker import Tracker
 from pressrun.models import Event, ItemPage, ItemState, Status
 from pressrun.store.items import read_item_file
 from pressrun.store.results import check_size, read_result
+
+_PURGE_SECONDS = 15
 
 
 class DirectJob(Job):
     """A `Job` that works on the deployment's own services."""
 
     def __init__(
-        self, export_id: str, services: Services, tied: set[Job], first: Status | None = None
+        self,
+        export_id: str,
+        services: Services,
+        tracker: Tracker,
+        tied: set[Job],
+        first: Status | None = None,
     ) -> None:
+        """Every call begins by asking `tracker` for the export, so that decides whose it may be."""
         super().__init__(export_id, tied, first)
         self._services = services
-        self._tracker = services.tracker
+        self._tracker = tracker
 
     async def status(self) -> Status:
         return await self._tracker.status(await self._tracker.current(self.id))
@@ -59,7 +68,7 @@ class DirectJob(Job):
         file = await asyncio.to_thread(file_of_item, store, attempt, index)
         return File(file.name, file.size, file.sha256, partial(read_item_file, store, file))
 
-    async def delete(self) -> None:
+    async def delete(self, *, purge: bool = False) -> None:
         attempt = await self._tracker.current(self.id)
         # If the cancel does not arrive, the workflow ends when it finds its input gone.
         with suppress(Conflict, Unavailable):
@@ -69,7 +78,10 @@ class DirectJob(Job):
                 )
             else:
                 await self.cancel("deleted")
-        await asyncio.to_thread(self._services.ledger.delete, attempt.manifest)
+        await asyncio.to_thread(self._services.ledger.delete, attempt.manifest, purge=purge)
+        if purge and attempt.record is None:
+            # Its activities write until they hear of the cancel, and its clean-up then removes that too.
+            await self._services.runs.wait_until_closed(attempt.manifest.id, _PURGE_SECONDS)
 
     async def _events(self, after: str | None) -> AsyncGenerator[Event, None]:
         if bursts := await self.bursts(after=after):

@@ -10,7 +10,7 @@ from pressrun.client.direct_job import DirectJob
 from pressrun.client.job import Job
 from pressrun.client.press import Press
 from pressrun.concurrency import write_in_thread
-from pressrun.errors import InvalidInput, NotFound
+from pressrun.errors import InvalidInput
 from pressrun.exports.options import check_count, check_options, check_text
 from pressrun.exports.services import Services
 from pressrun.exports.submission import read_submission, spool_items
@@ -46,16 +46,25 @@ async def connect_directly(settings: Settings | None, *, private: bool) -> Async
 class DirectPress(Press):
     """A `Press` that works on the deployment's own services."""
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, tenant: str | None = None) -> None:
+        """With a `tenant` it finds only that tenant's exports, and whatever it starts is the tenant's."""
         super().__init__()
         self.services = services
         self.settings = services.settings
+        self._tenant = tenant
+        self._tracker = services.tracker.for_tenant(tenant) if tenant else services.tracker
 
     @property
     def is_embedded(self) -> bool:
         return is_private(self.services.temporal.cluster)
 
-    async def start_combined(self, accounts: int | None = None, concurrency: int | None = None) -> DirectJob:
+    async def start_combined(
+        self,
+        accounts: int | None = None,
+        concurrency: int | None = None,
+        *,
+        idempotency_key: str | None = None,
+    ) -> DirectJob:
         settings = self.settings
         accounts = min(12, settings.combined_max_sections) if accounts is None else accounts
         concurrency = min(4, settings.combined_max_concurrency) if concurrency is None else concurrency
@@ -69,28 +78,32 @@ class DirectPress(Press):
         )
         data = await asyncio.to_thread(combined_data, accounts)
         submission = await self._submission(SAMPLES / "combined", Uploads(data), options)
-        return await self._accept(submission, None, by_name=False)
+        return await self._accept(submission, idempotency_key, by_name=False)
 
     def get(self, export_id: str) -> DirectJob:
-        return DirectJob(str(export_id), self.services, self._tied)
+        return DirectJob(str(export_id), self.services, self._tracker, self._tied)
 
     async def latest(self, reference: str) -> Status:
         check_text("reference", reference)
-        attempt = await asyncio.to_thread(self.services.ledger.latest_done, reference)
-        if attempt is None:
-            raise NotFound(f"no finished export has the reference {reference!r}")
-        return self.services.tracker.status_from(attempt)
+        return await self._tracker.latest(reference)
 
     async def reports(self) -> list[ReportInfo]:
         return await asyncio.to_thread(describe_reports, self.settings.reports)
 
     async def list(
-        self, *, state: State | None = None, limit: int = 50, cursor: str | None = None
+        self,
+        *,
+        state: State | None = None,
+        reference: str | None = None,
+        report: str | None = None,
+        limit: int = 50,
+        cursor: str | None = None,
     ) -> StatusPage:
+        check_text("reference", reference)
         check_count("limit", limit, _LONGEST_PAGE)
         if state is not None and state not in get_args(State):
             raise InvalidInput(f"state must be one of {', '.join(get_args(State))}")
-        return await self.services.tracker.page(state, limit, cursor)
+        return await self._tracker.page(state, reference, report, limit, cursor)
 
     async def _start(self, report: str | Path, uploads: Uploads, options: Options, key: str | None) -> Job:
         check_options(options, self.settings)
@@ -114,12 +127,12 @@ class DirectPress(Press):
         def read() -> Submission:
             folder = find_report(report, self.settings.reports)
             name = report if isinstance(report, str) else folder.name
-            return read_submission(name, folder, uploads, options, self.settings, items)
+            return read_submission(name, folder, uploads, options, self.settings, items, self._tenant)
 
         return await asyncio.to_thread(read)
 
     async def _accept(self, submission: Submission, key: str | None, *, by_name: bool) -> DirectJob:
         attempt = await self.services.intake.accept(submission, key, by_name=by_name)
         # A repeated request may find its export well under way.
-        first = None if key else self.services.tracker.status_from(attempt)
-        return DirectJob(attempt.manifest.id, self.services, self._tied, first)
+        first = None if key else self._tracker.status_from(attempt)
+        return DirectJob(attempt.manifest.id, self.services, self._tracker, self._tied, first)

@@ -158,7 +158,8 @@ class Job(ABC):
         return await self._retry(await asyncio.to_thread(read_corrections, items or {}))
 
     @abstractmethod
-    async def delete(self) -> None: ...
+    async def delete(self, *, purge: bool = False) -> None:
+        """With `purge`, the cached work that any of its attempts made or used goes too."""
 
     @abstractmethod
     def _events(self, after: str | None) -> AsyncGenerator[Event, None]: ...

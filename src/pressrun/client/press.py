@@ -64,7 +64,13 @@ class Press(ABC):
 
     @abstractmethod
     async def list(
-        self, *, state: State | None = None, limit: int = 50, cursor: str | None = None
+        self,
+        *,
+        state: State | None = None,
+        reference: str | None = None,
+        report: str | None = None,
+        limit: int = 50,
+        cursor: str | None = None,
     ) -> StatusPage:
         """Newest first."""
 

@@ -47,7 +47,9 @@ class Intake:
 
     async def accept(self, submission: Submission, key: str | None, *, by_name: bool) -> Attempt:
         check_text("the idempotency key", key)
-        export_id = await asyncio.to_thread(self._id_for, key) if key else str(uuid.uuid4())
+        export_id = (
+            await asyncio.to_thread(self._id_for, key, submission.tenant) if key else str(uuid.uuid4())
+        )
         mark = await asyncio.to_thread(fingerprint, submission) if key else ""
         if key and (earlier := await self._repeat(export_id, mark)):
             return earlier
@@ -67,6 +69,8 @@ class Intake:
             items_name=submission.items.name if submission.items else None,
             fingerprint=mark,
             created_at=time.time(),
+            tenant=submission.tenant,
+            schedule=submission.schedule,
             **asdict(with_defaults(submission.options, settings)),
         )
         attempt = await self._begin(export_id, 1, request, summary) or await self._repeat(export_id, mark)
@@ -106,7 +110,7 @@ class Intake:
         if not 1 <= section <= summary.sections:
             raise InvalidInput(f"section must be between 1 and {summary.sections}")
         # One at a time, so that of identical calls only the first draws the section's charts.
-        async with self._previews.setdefault(summary.plan, asyncio.Lock()):
+        async with self._previews.setdefault(draft.export_id, asyncio.Lock()):
             context = self._steps.context(draft)
             html = await self._steps.render(f"section {section}", preview_section, context, section - 1)
         if summary.charts:
@@ -116,7 +120,7 @@ class Intake:
     async def _draft(self, submission: Submission) -> tuple[AttemptKey, PlanSummary]:
         arguments = self._settings.store_location, submission, self._settings.limits
         draft_id, summary = await self._steps.accept(plan_draft, *arguments)
-        return AttemptKey(draft_id, 0, summary.plan, reuse=True), summary
+        return AttemptKey(draft_id, 0, summary.plan, reuse=True, tenant=submission.tenant), summary
 
     async def _plan(self, planning: Awaitable[PlanSummary]) -> PlanSummary:
         try:
@@ -128,7 +132,7 @@ class Intake:
         self, export_id: str, number: int, request: Request, summary: PlanSummary
     ) -> Attempt | None:
         manifest = Manifest(
-            version=ITEMS_VERSION if summary.items or request.deliver else VERSION,
+            version=ITEMS_VERSION if summary.items or request.deliver or request.tenant else VERSION,
             id=export_id,
             attempt=number,
             request=request,
@@ -152,9 +156,11 @@ class Intake:
         )
         return Attempt(manifest, None)
 
-    def _id_for(self, key: str) -> str:
-        """Workflow ids are shared by a whole namespace, so each queue prefix derives ids of its own."""
+    def _id_for(self, key: str, tenant: str | None) -> str:
+        """Workflow ids are shared by a whole namespace, so each queue prefix and tenant derives its own."""
         plain, prefix = str(uuid.uuid5(_KEY_NAMESPACE, key)), self._settings.queue_prefix
+        if tenant:
+            return str(uuid.uuid5(uuid.uuid5(_KEY_NAMESPACE, f"tenant {tenant} of {prefix}"), key))
         if prefix == Settings.model_fields["queue_prefix"].default:
             return plain
         # The first release gave the plain id under any prefix.

@@ -11,6 +11,7 @@ from pressrun.options import Options
 from pressrun.settings import Settings
 
 _LONGEST_TEXT = 255
+_MOST_METADATA = 32
 
 
 def check_options(options: Options, settings: Settings) -> None:
@@ -27,6 +28,18 @@ def check_options(options: Options, settings: Settings) -> None:
         raise InvalidInput("maxFailedItems must be a whole number, 0 or more")
     if options.deliver is not None:
         target_of(options.deliver, settings.destinations, "deliver", "PRESSRUN_DESTINATIONS")
+    if options.metadata is not None:
+        _check_metadata(options.metadata)
+
+
+def _check_metadata(metadata: object) -> None:
+    if not isinstance(metadata, dict) or len(metadata) > _MOST_METADATA:
+        raise InvalidInput(f"metadata must be an object of at most {_MOST_METADATA} pairs of strings")
+    for name, value in metadata.items():
+        if not (name and _is_short_text(name)):
+            raise InvalidInput(f"metadata: each name must be text of 1 to {_LONGEST_TEXT} characters")
+        if not _is_short_text(value):
+            raise InvalidInput(f"metadata: {name} must be text of at most {_LONGEST_TEXT} characters")
 
 
 def object_from_pairs(name: str, pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
@@ -67,7 +80,11 @@ def check_count(name: str, count: int, most: int) -> None:
 
 
 def check_text(name: str, text: str | None) -> None:
-    if text is not None and not (
-        0 < len(text) <= _LONGEST_TEXT and text.encode(errors="ignore").decode() == text
-    ):
+    if text is not None and not (text and _is_short_text(text)):
         raise InvalidInput(f"{name} must be text of 1 to {_LONGEST_TEXT} characters")
+
+
+def _is_short_text(text: object) -> bool:
+    return (
+        isinstance(text, str) and len(text) <= _LONGEST_TEXT and text.encode(errors="ignore").decode() == text
+    )

@@ -50,4 +50,8 @@ def _common(manifest: Manifest, progress: Progress) -> dict[str, object]:
         "events_url": events_path(manifest.id),
         "warnings": [],
         "failed_items": progress.failed_items,
+        "report_digest": summary.report,
+        "metadata": manifest.request.metadata,
+        "tenant": manifest.request.tenant,
+        "schedule": manifest.request.schedule,
     }

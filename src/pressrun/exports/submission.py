@@ -40,6 +40,7 @@ def read_submission(
     options: Options,
     settings: Settings,
     items: ItemsFile | None = None,
+    tenant: str | None = None,
 ) -> Submission:
     """Reads whatever is a path, but not yet a source."""
     limit = settings.max_body
@@ -58,6 +59,10 @@ def read_submission(
             raise TooLarge(f"the data and files are larger than {limit} bytes (PRESSRUN_MAX_BODY)")
         return source
 
+    def in_source(path: str) -> SourceFile:
+        target = target_of(path.partition("/")[0], settings.sources, "source", "PRESSRUN_SOURCES")
+        return SourceFile(path, target, tenant)
+
     def read_file(upload: Upload) -> DataFile:
         return DataFile(upload.name, read(upload.content))
 
@@ -67,13 +72,13 @@ def read_submission(
     for field, upload, path in (("data", data, named.data), ("items", items, named.items), *both):
         if upload is not None and path is not None:
             raise InvalidInput(f"{field} was given, and so was a source for it: give only one of them")
-    stream = items if named.items is None else _in_source(named.items, settings)
+    stream = items if named.items is None else in_source(named.items)
     table_files = {table: read_file(upload) for table, upload in tables.items()} | {
-        table: _in_source(path, settings) for table, path in (named.tables or {}).items()
+        table: in_source(path) for table, path in (named.tables or {}).items()
     }
     data_file: DataFile | SourceFile
     if named.data is not None:
-        data_file = _in_source(named.data, settings)
+        data_file = in_source(named.data)
     elif data is None and stream is None and not table_files:
         raise InvalidInput("data: Field required")
     elif data is None:
@@ -84,7 +89,7 @@ def read_submission(
     if len(contents) < len(sent):
         raise InvalidInput("two of the files have the same name")
     options = replace(options, params=params_as_text(options.params))
-    return Submission(name, folder, data_file, contents, options, stream, table_files)
+    return Submission(name, folder, data_file, contents, options, stream, table_files, tenant)
 
 
 def spool_items(items: Stream, staging: Staging, limit: int) -> ItemsFile:
@@ -133,10 +138,6 @@ def _named_source(source: Mapping[str, Any]) -> _Source:
         raise InvalidInput(
             f"source takes `data` and `items`, and `tables` by name, each as NAME/path: {error}"
         ) from None
-
-
-def _in_source(path: str, settings: Settings) -> SourceFile:
-    return SourceFile(path, target_of(path.partition("/")[0], settings.sources, "source", "PRESSRUN_SOURCES"))
 
 
 def _file_name(name: str) -> str:

@@ -4,6 +4,8 @@ import asyncio
 import base64
 import uuid
 from contextlib import suppress
+from copy import copy
+from functools import partial
 from itertools import islice
 from weakref import WeakValueDictionary
 
@@ -27,17 +29,33 @@ class Tracker:
     """Finds exports, and tells how far each has come."""
 
     def __init__(self, ledger: Ledger, runs: Runs) -> None:
+        self._tenant: str | None = None
         self._ledger = ledger
         self._runs = runs
         # Not job state: a watcher lives only while a stream holds it.
         self._watchers: WeakValueDictionary[tuple[str, float], Watcher] = WeakValueDictionary()
+
+    def for_tenant(self, tenant: str) -> "Tracker":
+        """One that finds only this tenant's exports."""
+        scoped = copy(self)
+        scoped._tenant = tenant
+        return scoped
 
     async def current(self, export_id: str) -> Attempt:
         try:
             canonical = str(uuid.UUID(export_id))
         except ValueError:
             raise not_found(export_id) from None
-        return await asyncio.to_thread(self._ledger.current, canonical)
+        attempt = await asyncio.to_thread(self._ledger.current, canonical)
+        if self._tenant not in (None, attempt.manifest.request.tenant):
+            raise not_found(canonical)
+        return attempt
+
+    async def latest(self, reference: str) -> Status:
+        attempt = await asyncio.to_thread(self._ledger.latest_done, reference, self._tenant)
+        if attempt is None:
+            raise NotFound(f"no finished export has the reference {reference!r}")
+        return self.status_from(attempt)
 
     async def status(self, attempt: Attempt) -> Status:
         found = attempt.record or await self._runs.resolve(attempt.manifest)
@@ -52,7 +70,9 @@ class Tracker:
             status = ended_status(manifest, attempt.record)
         else:
             status = running_status(manifest, progress or Progress())
-        status.temporal_url = temporal.page_of(manifest.id) if manifest.cluster == temporal.cluster else None
+        # Temporal's UI shows every tenant's exports.
+        if manifest.cluster == temporal.cluster and not self._tenant:
+            status.temporal_url = temporal.page_of(manifest.id)
         return status
 
     async def watcher(self, export_id: str) -> Watcher:
@@ -62,24 +82,29 @@ class Tracker:
             key, Watcher(attempt, self._runs, self._ledger)
         )
 
-    async def page(self, state: State | None, limit: int, cursor: str | None) -> StatusPage:
-        markers = self._ledger.markers(_marker_of(cursor) if cursor else "")
+    async def page(
+        self, state: State | None, reference: str | None, report: str | None, limit: int, cursor: str | None
+    ) -> StatusPage:
+        listing = keys.listing(self._tenant, reference)
+        markers = self._ledger.markers(listing, listing + _place_of(cursor) if cursor else "")
         items: list[Status] = []
         scanned, last = 0, ""
         while batch := await asyncio.to_thread(lambda: list(islice(markers, limit + 1))):
-            statuses = await map_bounded(self._listed_status, batch, _STATUSES_AT_ONCE)
+            statuses = await map_bounded(partial(self._listed_status, report), batch, _STATUSES_AT_ONCE)
             for marker, status in zip(batch, statuses, strict=True):
                 wanted = status is not None and state in (None, status.state)
                 if (wanted and len(items) == limit) or scanned == _MOST_SCANNED:
-                    return StatusPage(items=items, next_cursor=_cursor_of(last))
+                    return StatusPage(items=items, next_cursor=_cursor_of(last.removeprefix(listing)))
                 if status and wanted:
                     items.append(status)
                 scanned, last = scanned + 1, marker
         return StatusPage(items=items, next_cursor=None)
 
-    async def _listed_status(self, marker: str) -> Status | None:
+    async def _listed_status(self, report: str | None, marker: str) -> Status | None:
         with suppress(NotFound):
             attempt = await self.current(keys.id_of_marker(marker))
+            if report not in (None, attempt.manifest.request.report):
+                return None
             try:
                 return await self.status(attempt)
             except Unavailable:
@@ -88,13 +113,14 @@ class Tracker:
         return None
 
 
-def _cursor_of(marker: str) -> str:
-    return base64.urlsafe_b64encode(marker.removeprefix(keys.INDEX).encode()).decode().rstrip("=")
+def _cursor_of(place: str) -> str:
+    return base64.urlsafe_b64encode(place.encode()).decode().rstrip("=")
 
 
-def _marker_of(cursor: str) -> str:
+def _place_of(cursor: str) -> str:
+    """A marker's name within its listing."""
     with suppress(ValueError):
-        marker = keys.INDEX + base64.urlsafe_b64decode(cursor + "==").decode()
-        uuid.UUID(keys.id_of_marker(marker))
-        return marker
+        place = base64.urlsafe_b64decode(cursor + "==").decode()
+        uuid.UUID(keys.id_of_marker(place))
+        return place
     raise InvalidInput("cursor is not one that a listing gave")

@@ -17,6 +17,7 @@ from pressrun.models import Event, Failed
 from pressrun.progress import Progress
 from pressrun.store.formats import Record
 from pressrun.store.ledger import Attempt, Ledger
+from pressrun.store.reasons import full_reason
 from pressrun.temporal.runs import Runs
 
 log = logging.getLogger(__name__)
@@ -148,9 +149,13 @@ class Watcher:
         elif progress.unrecorded_reason is None:
             await self._advance(progress)
         else:
+            reason, manifest = progress.unrecorded_reason, self.manifest
             with suppress(Unavailable):
+                reason = await asyncio.to_thread(
+                    full_reason, self._ledger.store, manifest.id, manifest.attempt, reason
+                )
                 await self._advance(progress)
-            self.log.fail(progress.unrecorded_reason)
+            self.log.fail(reason)
 
     async def _advance(self, progress: Progress) -> None:
         if self._sections is None:

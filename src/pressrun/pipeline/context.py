@@ -33,10 +33,18 @@ class AttemptContext:
     reuse: bool
     cache_retention: float
     limits: Limits
+    tenant: str | None = None
 
     def cache(self) -> Cache:
         store = store_at(self.store)
-        return Cache(store, self.export_id, self.attempt, shared=self.reuse, retention=self.cache_retention)
+        return Cache(
+            store,
+            self.export_id,
+            self.attempt,
+            shared=self.reuse,
+            retention=self.cache_retention,
+            tenant=self.tenant,
+        )
 
 
 class LoadedInputs:

@@ -24,6 +24,8 @@ class DrawnChart:
     svg: Markup | list[Markup]
     warnings: list[str]
     drawn_here: bool
+    # The cache entries that it came from, and that it did not write.
+    reused_keys: list[str]
 
 
 async def draw_charts(steps: StepRunner, batch: Batch) -> Tally:
@@ -37,7 +39,10 @@ async def draw_charts(steps: StepRunner, batch: Batch) -> Tally:
 
 def prepare_chart(context: AttemptContext, number: int) -> bool:
     """Whether this attempt drew it."""
-    return obtain_chart(context, *load_inputs(context).plan.charts[number]).drawn_here
+    chart = obtain_chart(context, *load_inputs(context).plan.charts[number])
+    # Here, since every chart passes through this stage once, and rendering may ask for it many times.
+    context.cache().will_use(chart.reused_keys)
+    return chart.drawn_here
 
 
 def obtain_chart(context: AttemptContext, place: int, name: str) -> DrawnChart:
@@ -45,30 +50,36 @@ def obtain_chart(context: AttemptContext, place: int, name: str) -> DrawnChart:
     section = inputs.plan.sections[place]
     rule = inputs.definition.sections[section.rule].charts[name]
     charts, template_warnings = chart_inputs(inputs.renderer, section, name, rule)
-    svgs, drawn_here = [], False
+    svgs, reused_keys, drawn_here = [], [], False
     warnings = [f'chart "{name}": {warning}' for warning in template_warnings]
     for number, chart in enumerate(charts):
         rows = chart.rows()
         try:
-            svg, is_new = _cached(context.cache(), chart, rows, section.locale, f"{place}/{name}/{number}")
+            key, svg, is_new = _cached(
+                context.cache(), chart, rows, section.locale, f"{place}/{name}/{number}"
+            )
             # Warnings are not cached, because they name a file, which the key does not.
             warnings += [f'chart "{name}": {warning}' for warning in chart.spec.warnings(rows, chart.extras)]
         except (ReportError, InvalidInput) as error:
             raise ReportError(f"{chart.label} of {section.label}: {error}") from None
         svgs.append(chart.described(svg, name))
         drawn_here |= is_new
-    return DrawnChart(svgs[0] if rule.each is None else svgs, list(dict.fromkeys(warnings)), drawn_here)
+        reused_keys += [] if is_new else [key]
+    return DrawnChart(
+        svgs[0] if rule.each is None else svgs, list(dict.fromkeys(warnings)), drawn_here, reused_keys
+    )
 
 
 def _cached(
     cache: Cache, chart: ChartInput, rows: list[Any] | None, locale: str, purpose: str
-) -> tuple[str, bool]:
-    """The SVG, and whether this attempt drew it."""
+) -> tuple[str, str, bool]:
+    """Its key, the SVG, and whether this attempt drew it."""
     parts = locale, chart.spec.content, chart.encoded_rows or b"", *chart.extras.key_parts()
     key = cache.key("chart", LIBRARY_VERSION, *parts)
     entry = cache.reusable(key)
     if entry is None:
         svg = chart.spec.draw(rows, locale, chart.extras)
+        cache.will_use([key])
         cache.will_write([key])
         entry = cache.write(key, svg.encode(), b"", purpose)
-    return entry.payload.decode(), entry.maker == cache.maker(purpose)
+    return key, entry.payload.decode(), entry.maker == cache.maker(purpose)

@@ -50,6 +50,9 @@ class Submission:
     options: Options = field(default_factory=Options)
     items: ItemsFile | SourceFile | None = None
     tables: Mapping[str, DataFile | SourceFile] = field(default_factory=dict)
+    # Whose key sent it, or else which schedule did. No caller can choose these.
+    tenant: str | None = None
+    schedule: str | None = None
 
 
 @dataclass(frozen=True)
@@ -126,10 +129,15 @@ def plan_draft(store: str, submission: Submission, limits: Limits) -> tuple[str,
     with _staging() as staging:
         summary = _plan_submission(submission, limits, staging)
         period = int(time.time() // _DRAFT_SECONDS)
-        draft_id = f"draft-{period}-{summary.plan[:32]}"
+        draft_id = f"draft-{period}-{draft_name(summary.plan, submission.tenant)}"
         Ledger(store_at(store)).remind((period + 2) * _DRAFT_SECONDS, draft_id)
         staging.save(Inputs(store_at(store), draft_id))
     return draft_id, summary
+
+
+def draft_name(plan: str, tenant: str | None) -> str:
+    """The same for identical calls, unless they are different tenants'."""
+    return digest(f"{tenant or ''}/{plan}".encode())[:32]
 
 
 @contextmanager
@@ -217,7 +225,7 @@ def _plan(material: _Material, limits: Limits, staging: Staging) -> PlanSummary:
         refuse_warnings(warnings)
     if not material.mends and not (summary.sections and summary.documents):
         raise InvalidInput("there is nothing to print: this data gives no sections")
-    return msgspec.structs.replace(summary, data=digest(material.data.content))
+    return msgspec.structs.replace(summary, data=digest(material.data.content), report=planner.snapshot)
 
 
 def _form(material: _Material) -> Form:

@@ -96,6 +96,7 @@ class Printer:
     async def _look_up_all(self, sections: Sequence[RenderedSection]) -> dict[str, _Facts]:
         found = await map_bounded(self._look_up, sections, _LOOKUPS_AT_ONCE)
         known = {section.key: facts for section, facts in zip(sections, found, strict=True) if facts}
+        await write_in_thread(self._cache.will_use, [section.key for section in sections])
         if missing := [section.key for section in sections if section.key not in known]:
             await write_in_thread(self._cache.will_write, missing)
         return known

@@ -83,6 +83,7 @@ class StepRunner:
             attempt.reuse,
             settings.cache_retention,
             settings.limits,
+            attempt.tenant,
         )
 
     async def plan(self, attempt: AttemptKey) -> Plan:
@@ -102,7 +103,7 @@ class StepRunner:
             return None
         if name not in self.settings.destinations:
             raise SetupError(f"PRESSRUN_DESTINATIONS has no {name} on a worker of the printing queue")
-        return Destination(name, self.settings.destinations[name], attempt.export_id)
+        return Destination(name, self.settings.destinations[name], attempt.export_id, attempt.tenant)
 
     def one_at_a_time(self, work: str) -> asyncio.Lock:
         """For work that an export's batches should not do side by side."""

@@ -7,13 +7,12 @@ import signal
 import socket
 import struct
 import sys
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import psutil
 
-from pressrun.errors import PressrunError, TooLarge
+from pressrun.errors import ChildFailed, PressrunError, TooLarge, trace_of
 
 LENGTH = struct.Struct("!Q")
 
@@ -58,8 +57,8 @@ def _answer(request: bytes) -> tuple[object, Exception | None]:
         return None, error.with_traceback(None)
     except Exception as error:
         # A library's own exception may not survive pickling.
-        unexpected = RuntimeError(f"{type(error).__name__}: {error}")
-        unexpected.add_note(traceback.format_exc())
+        unexpected = ChildFailed(f"{type(error).__name__}: {error}")
+        unexpected.trace = trace_of(error)
         return None, unexpected
 
 

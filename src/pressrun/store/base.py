@@ -1,11 +1,13 @@
 """What Pressrun needs of a store."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
 from pressrun.errors import InvalidInput, Unavailable, UnfitStore
 
+_KEYS_IN_A_PAGE = 500
 CHUNK_BYTES = 256 * 1024
 PARTIAL = ".partial-"
 """Starts the name of a file that is still being written, and so no part of a key."""
@@ -62,6 +64,11 @@ def checked_prefix(prefix: str) -> str:
     if prefix and not prefix.endswith("/"):
         raise InvalidInput(f"the prefix {prefix!r} does not end in /")
     return prefix and checked_key(prefix[:-1]) + "/"
+
+
+def pages(keys: Iterator[str]) -> Iterator[list[str]]:
+    while page := list(islice(keys, _KEYS_IN_A_PAGE)):
+        yield page
 
 
 def store_fault(location: object, cause: object) -> Unavailable:

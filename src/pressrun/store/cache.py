@@ -7,17 +7,19 @@ import hashlib
 import secrets
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 
 from pressrun.store import keys
-from pressrun.store.base import Store
+from pressrun.store.base import Store, pages
 from pressrun.store.checksums import to_json
 from pressrun.store.formats import Expiry
 
 # Raise this whenever the same inputs would give another entry.
 _VERSION = 3
 _CHECKSUM_BYTES = 32
+_AT_ONCE = 8
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -33,15 +35,25 @@ class Entry(msgspec.Struct, frozen=True):
 class Cache:
     """One attempt's view of the cache. Blocking, like the store."""
 
-    def __init__(self, store: Store, export_id: str, attempt: int, *, shared: bool, retention: float) -> None:
+    def __init__(
+        self,
+        store: Store,
+        export_id: str,
+        attempt: int,
+        *,
+        shared: bool,
+        retention: float,
+        tenant: str | None = None,
+    ) -> None:
         self._store = store
         self._export_id = export_id
         self._attempt = attempt
         self._shared = shared
         self._retention = retention
+        self._tenant = tenant
 
     def key(self, *inputs: str | bytes) -> str:
-        digest = hashlib.sha256(msgspec.msgpack.encode((_VERSION, *inputs))).hexdigest()
+        digest = hashlib.sha256(msgspec.msgpack.encode((_VERSION, self._tenant, *inputs))).hexdigest()
         if self._shared:
             return f"{keys.SHARED_CACHE}{digest[:2]}/{digest[2:]}"
         return keys.private_cache(self._export_id) + digest
@@ -61,6 +73,12 @@ class Cache:
 
     def made_here(self, entry: Entry) -> bool:
         return entry.maker.startswith(self.maker())
+
+    def will_use(self, cache_keys: Sequence[str]) -> None:
+        """Call before using or writing entries, so that a purge of this export finds them."""
+        if cache_keys and self._shared:
+            listed = "\n".join(cache_keys).encode()
+            self._store.put(keys.cache_uses(self._export_id) + hashlib.sha256(listed).hexdigest(), listed)
 
     def will_write(self, cache_keys: Sequence[str]) -> None:
         """Call before writing, so that no crash leaves an entry that never expires."""
@@ -90,6 +108,26 @@ def expire_entries(store: Store, reminder: Expiry) -> None:
         _remind(
             store, max(time.time(), *kept.values()), msgspec.structs.replace(reminder, cache_keys=[*kept])
         )
+
+
+def erase_used(store: Store, export_id: str) -> None:
+    """Remove the entries that an export made or used. Another export that needs one makes it again."""
+    folders = set()
+    with ThreadPoolExecutor(_AT_ONCE) as threads:
+        for lists in pages(store.keys(keys.cache_uses(export_id))):
+            text = b"\n".join(filter(None, threads.map(store.get, lists))).decode(errors="replace")
+            used = set(filter(keys.is_shared_entry, text.split()))
+            store.delete(used)
+            folders |= {key.rpartition("/")[0] + "/" for key in used}
+        # A worker that was killed while it wrote an entry has left a part of it.
+        list(threads.map(store.discard_partial, folders))
+
+
+def erase_unreadable(store: Store) -> None:
+    """Remove the entries that are damaged, or that an earlier version wrote."""
+    with ThreadPoolExecutor(_AT_ONCE) as threads:
+        for page in pages(filter(keys.is_shared_entry, store.keys(keys.SHARED_CACHE))):
+            store.delete(filter(None, threads.map(lambda key: None if _read(store, key) else key, page)))
 
 
 def _maker_is_running(store: Store, entry: Entry) -> bool:

@@ -2,12 +2,12 @@
 
 import logging
 import time
-from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from itertools import islice, takewhile
 
 from pressrun.errors import Damaged
 from pressrun.store import keys
+from pressrun.store.base import pages
 from pressrun.store.cache import expire_entries
 from pressrun.store.formats import Expiry, Manifest, decode
 from pressrun.store.ledger import Ledger
@@ -42,7 +42,7 @@ class Eraser:
                 expiry = decode(reminder, content, Expiry)
             except Damaged as damage:
                 log.warning("%s, so the whole cache is searched for what has expired", damage)
-                for page in _pages(self._store.keys(keys.SHARED_CACHE)):
+                for page in pages(self._store.keys(keys.SHARED_CACHE)):
                     expire_entries(self._store, Expiry(export_id=name, cache_keys=page))
             else:
                 if self._store.size(keys.running(expiry.export_id, expiry.attempt)) is not None:
@@ -83,7 +83,11 @@ class Eraser:
         if not self._holds_anything(export_id):
             self._store.discard_partial(keys.export(export_id))
         elif tombstone := ledger.tombstone(export_id):
-            ledger.erase(export_id, keep_tombstone=tombstone.expires_at > time.time())
+            ledger.finish_deleting(
+                export_id, purge=tombstone.purge and ledger.manifest(export_id, 1) is not None
+            )
+            if tombstone.expires_at <= time.time():
+                ledger.erase(export_id)
         elif (attempt := ledger.latest(export_id)) and not attempt.expired:
             if attempt.record:
                 # A damaged record's stand-in expires at another time than the reminder that it had.
@@ -103,8 +107,3 @@ class Eraser:
         if keys.is_from_idempotency_key(export_id):
             return locked(self._store, export_id, even_if_full=True)
         return nullcontext()
-
-
-def _pages(names: Iterator[str]) -> Iterator[list[str]]:
-    while page := list(islice(names, _PAGE)):
-        yield page

@@ -10,7 +10,8 @@ from pressrun.progress import Progress, Result, Tally
 from pressrun.store.checksums import from_json
 
 VERSION = 1
-# Of a manifest that an earlier Pressrun would misread: its items fail one by one, or it is delivered.
+# Of a manifest that an earlier Pressrun would misread: its items fail one by one, it is delivered,
+# or it is a tenant's.
 ITEMS_VERSION = 2
 
 
@@ -42,6 +43,10 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     params: dict[str, str] | None = None
     # How errors refer to its stream of items.
     items_name: str | None = None
+    metadata: dict[str, str] | None = None
+    # Whose key started it, or else which schedule did.
+    tenant: str | None = None
+    schedule: str | None = None
 
 
 class PlanSummary(msgspec.Struct, frozen=True, kw_only=True):
@@ -65,6 +70,8 @@ class PlanSummary(msgspec.Struct, frozen=True, kw_only=True):
     tables: dict[str, tuple[str, str]] = {}
     # The earlier attempt of a mass run whose finished items this one keeps, or 0.
     mends: int = 0
+    # The digest of the report's snapshot.
+    report: str | None = None
 
     @property
     def sharded(self) -> bool:
@@ -117,6 +124,8 @@ class Tombstone(Stored, frozen=True, kw_only=True):
     """Marks a deleted export, until nothing that worked for it can still write."""
 
     expires_at: float
+    # Whether the cache entries that it made or used go with it.
+    purge: bool = False
 
 
 class Expiry(Stored, frozen=True, kw_only=True):

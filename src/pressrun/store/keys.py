@@ -8,6 +8,7 @@ RUNNING = "running/"
 EXPIRY = "expiry/"
 SHARED_CACHE = "cache/"
 REFERENCES = "references/"
+TENANTS = "tenants/"
 # Starts the name of a reminder of cache entries. Any other is named after its export.
 CACHE_REMINDER = "cache-"
 
@@ -15,6 +16,7 @@ CACHE_REMINDER = "cache-"
 is_running = re.compile(rf"{RUNNING}[\w-]+\.[0-9]+").fullmatch
 is_expiry = re.compile(rf"{EXPIRY}[0-9]{{7}}/[0-9]{{6}}\.[\w-]+").fullmatch
 is_marker = re.compile(r".*/[0-9]{7}/[0-9]{9}\.[\w-]+").fullmatch
+is_shared_entry = re.compile(rf"{SHARED_CACHE}[0-9a-f]{{2}}/[0-9a-f]{{62}}").fullmatch
 is_manifest = re.compile(r"exports/[\w-]+/attempts/([0-9]{6})\.manifest\.json").fullmatch
 # A UUID of version 5. Only such an id can come back after its export has gone.
 is_from_idempotency_key = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-5[0-9a-f-]{21}").fullmatch
@@ -62,6 +64,14 @@ def private_cache(export_id: str) -> str:
     return f"{export(export_id)}cache/"
 
 
+def cache_uses(export_id: str) -> str:
+    return f"{export(export_id)}uses/"
+
+
+def reasons(export_id: str, attempt: int) -> str:
+    return f"{export(export_id)}reasons/{attempt}/"
+
+
 def lock(export_id: str) -> str:
     return f"locks/{export_id}"
 
@@ -75,8 +85,12 @@ def attempt_of_running(key: str) -> tuple[str, int]:
     return export_id, int(attempt)
 
 
-def references(reference: str) -> str:
-    return f"{REFERENCES}{hashlib.sha256(reference.encode()).hexdigest()}/"
+def listing(tenant: str | None, reference: str | None) -> str:
+    """Where the markers are of one tenant's exports or everyone's, with one reference or any."""
+    whose = f"{TENANTS}{tenant}/" if tenant else ""
+    if reference is None:
+        return whose + INDEX
+    return f"{whose}{REFERENCES}{hashlib.sha256(reference.encode()).hexdigest()}/"
 
 
 def newest_first(prefix: str, created_at: float, export_id: str) -> str:

@@ -5,10 +5,12 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 
 from pressrun.errors import Damaged, NotFound, Unavailable
 from pressrun.store import keys
 from pressrun.store.base import Store
+from pressrun.store.cache import erase_unreadable, erase_used
 from pressrun.store.checksums import damaged, to_json
 from pressrun.store.formats import Expiry, Kind, Manifest, Record, Stored, Tombstone, decode
 from pressrun.store.stand_ins import manifest_stand_in, record_stand_in
@@ -109,14 +111,15 @@ class Ledger:
 
     def index(self, manifest: Manifest) -> None:
         if not manifest.damage:
-            self.store.put(keys.newest_first(keys.INDEX, manifest.request.created_at, manifest.id), b"")
+            for marker in _markers_of(manifest):
+                self.store.put(marker, b"")
 
     def end(self, manifest: Manifest, record: Record) -> Record:
         """Write the record unless there is one, and return the one that stands."""
         self.remind(record.expires_at, manifest.id)
-        if record.state == "done" and (marker := _reference_marker(manifest)):
-            # A marker counts only once its record exists, so the two take effect together.
-            self.store.put(marker, b"")
+        if record.state == "done" and manifest.request.reference is not None:
+            # Whoever accepted it may have died first, and `latest` must find it as soon as it is done.
+            self.index(manifest)
         created = self._create(keys.record(manifest.id, manifest.attempt), record)
         standing = record if created else self.record(manifest.id, manifest.attempt)
         if standing is None or self.tombstone(manifest.id):
@@ -134,10 +137,14 @@ class Ledger:
         """Remove all that an ended attempt no longer needs."""
         record = self.record(export_id, attempt)
         self.discard_work(export_id, attempt, keep=record.result.key if record and record.result else None)
-        if self.tombstone(export_id):
+        if tombstone := self.tombstone(export_id):
+            if tombstone.purge:
+                erase_used(self.store, export_id)
             self.erase(export_id, keep_tombstone=True)
         elif record and record.state == "done":
             self._remove(keys.private_cache(export_id))
+        elif record:
+            self._remove(keys.reasons(export_id, attempt))
 
     def close(self, export_id: str, attempt: int) -> None:
         """The last step of an attempt, after its notification has begun: the sweep stops watching it."""
@@ -147,16 +154,24 @@ class Ledger:
     def remind(self, when: float, export_id: str) -> None:
         self.store.put(keys.expiry(when, export_id), to_json(Expiry(export_id=export_id)))
 
-    def delete(self, manifest: Manifest) -> None:
+    def delete(self, manifest: Manifest, *, purge: bool = False) -> None:
         try:
-            self._bury(manifest)
+            self._bury(manifest, purge)
         except Unavailable:
             # A full store takes no tombstone until there is room, and the room matters more.
-            self.erase(manifest.id, keep_tombstone=True)
+            self.finish_deleting(manifest.id, purge=purge)
             with suppress(Unavailable):
-                self._bury(manifest)
+                self._bury(manifest, purge)
         else:
-            self.erase(manifest.id, keep_tombstone=True)
+            self.finish_deleting(manifest.id, purge=purge)
+
+    def finish_deleting(self, export_id: str, *, purge: bool) -> None:
+        """The cache goes before the manifests, so that these tell of a purge that was interrupted."""
+        if purge:
+            erase_used(self.store, export_id)
+            if (first := self.manifest(export_id, 1)) and not first.checksummed:
+                erase_unreadable(self.store)  # The first release kept no lists of what it used.
+        self.erase(export_id, keep_tombstone=True)
 
     def erase(self, export_id: str, *, keep_tombstone: bool = False) -> None:
         names = list(self.store.keys(keys.export(export_id)))
@@ -166,30 +181,39 @@ class Ledger:
         self.store.discard_partial(keys.export(export_id))
         # Manifests before records, or a crash here would bring an ended attempt back to life.
         self.store.delete(name for name in attempts if name.endswith(".manifest.json"))
-        kept = keys.tombstone(export_id) if keep_tombstone else None
-        self.store.delete(name for name in names if name != kept and not name.endswith(".manifest.json"))
+        kept = [keys.tombstone(export_id)] if keep_tombstone else []
+        if keep_tombstone and (tombstone := self.tombstone(export_id)) and tombstone.purge:
+            # An activity that is still running may yet write the entries that these name.
+            kept.append(keys.cache_uses(export_id))
+        self.store.delete(
+            name for name in names if not (name.startswith(tuple(kept)) or name.endswith(".manifest.json"))
+        )
 
     def running(self) -> list[tuple[str, int]]:
         """The export and number of each attempt that has been announced and not closed."""
         return [keys.attempt_of_running(key) for key in self.store.keys(keys.RUNNING) if keys.is_running(key)]
 
-    def markers(self, after: str = "") -> Iterator[str]:
-        """One for each export, newest first."""
-        return filter(keys.is_marker, self.store.keys(keys.INDEX, after))
+    def markers(self, listing: str = keys.INDEX, after: str = "") -> Iterator[str]:
+        """One for each export in that listing, newest first."""
+        return filter(keys.is_marker, self.store.keys(listing, after))
 
-    def latest_done(self, reference: str) -> Attempt | None:
-        for marker in filter(keys.is_marker, self.store.keys(keys.references(reference))):
+    def latest_done(self, reference: str, tenant: str | None = None) -> Attempt | None:
+        """Without a tenant, it is a tenant's only if no other export has the reference."""
+        of_a_tenant = None
+        for marker in self.markers(keys.listing(tenant, reference)):
             attempt = self.latest(keys.id_of_marker(marker))
             if attempt and attempt.record and attempt.record.state == "done" and not attempt.expired:
-                return attempt
-        return None
+                if attempt.manifest.request.tenant == tenant:
+                    return attempt
+                of_a_tenant = of_a_tenant or attempt
+        return None if tenant else of_a_tenant
 
-    def _bury(self, manifest: Manifest) -> None:
+    def _bury(self, manifest: Manifest, purge: bool) -> None:
         # The tombstone outlasts any activity that might still write.
         expires_at = max(manifest.deadline, time.time()) + manifest.request.retention
         self.remind(expires_at, manifest.id)
         self.remind(time.time(), manifest.id)
-        self._create(keys.tombstone(manifest.id), Tombstone(expires_at=expires_at))
+        self._create(keys.tombstone(manifest.id), Tombstone(expires_at=expires_at, purge=purge))
 
     def _about_when(self, export_id: str, attempt: int) -> float:
         """When an attempt began, as near as can be told without its manifest."""
@@ -201,11 +225,10 @@ class Ledger:
     def _unlist(self, manifest: Manifest) -> None:
         if manifest.damage:
             # Its markers' names are lost with it, so they have to be searched for.
-            for prefix in (keys.INDEX, keys.REFERENCES):
+            for prefix in (keys.INDEX, keys.REFERENCES, keys.TENANTS):
                 self.store.delete([key for key in self.store.keys(prefix) if key.endswith(f".{manifest.id}")])
             return
-        listed = keys.newest_first(keys.INDEX, manifest.request.created_at, manifest.id)
-        self.store.delete(filter(None, [listed, _reference_marker(manifest)]))
+        self.store.delete(_markers_of(manifest))
 
     def _remove(self, prefix: str, keep: str | None = None) -> None:
         self.store.delete([key for key in self.store.keys(prefix) if key != keep])
@@ -223,8 +246,8 @@ class Ledger:
         return self.store.create(key, to_json(facts))
 
 
-def _reference_marker(manifest: Manifest) -> str | None:
+def _markers_of(manifest: Manifest) -> list[str]:
+    """One in each listing that has the export."""
     request = manifest.request
-    if request.reference is None:
-        return None
-    return keys.newest_first(keys.references(request.reference), request.created_at, manifest.id)
+    listings = {keys.listing(*each) for each in product((None, request.tenant), (None, request.reference))}
+    return [keys.newest_first(listing, request.created_at, manifest.id) for listing in sorted(listings)]

@@ -28,16 +28,19 @@ class SourceFile:
     # As the caller gave it: the source's name, and then the path.
     name: str
     target: str
+    tenant: str | None = None
 
     def __post_init__(self) -> None:
         try:
-            checked_key(self._path).encode()
+            checked_key(self.name.partition("/")[2]).encode()
         except (InvalidInput, UnicodeError):
             raise InvalidInput(f"source: {self.name[:200]!r} must be NAME/path, with no `..`") from None
 
     @property
     def _path(self) -> str:
-        return self.name.partition("/")[2]
+        """A tenant has only its own folder, which its paths may name or leave out."""
+        path = self.name.partition("/")[2]
+        return f"{self.tenant}/{path.removeprefix(f'{self.tenant}/')}" if self.tenant else path
 
     def read(self) -> Iterator[bytes]:
         with _faults(f"the source {self.name.partition('/')[0]} (PRESSRUN_SOURCES)"):
@@ -52,7 +55,7 @@ class SourceFile:
     def _read_file(self) -> Iterator[bytes]:
         root = Path(self.target).resolve(strict=True)
         real = Path(os.path.realpath(root / self._path))
-        if not real.is_relative_to(root):
+        if not real.is_relative_to(root / (self.tenant or "")):
             raise NotFound
         try:
             descriptor = _open_without_links(root, real.relative_to(root).parts)
@@ -86,9 +89,9 @@ def _open_without_links(root: Path, parts: Iterable[str]) -> int:
 class _Bucket:
     """An export's prefix in a bucket, where an object appears only once it is whole."""
 
-    def __init__(self, target: str, export_id: str) -> None:
+    def __init__(self, target: str, export_id: str, tenant: str | None) -> None:
         self._store = _bucket_at(target)
-        self._prefix = f"{export_id}/"
+        self._prefix = f"{tenant}/{export_id}/" if tenant else f"{export_id}/"
 
     def put(self, files: Files) -> None:
         def put_one(name: str, content: bytes | Path) -> None:
@@ -116,10 +119,14 @@ class _Bucket:
 class _Folder:
     """An export's folder on a file system."""
 
-    def __init__(self, target: str, export_id: str) -> None:
-        self._folder = Path(target, export_id)
+    def __init__(self, target: str, export_id: str, tenant: str | None) -> None:
+        above = Path(target, tenant or "")
+        if tenant:
+            with _opened(above):
+                pass  # That makes it, and refuses a link.
+        self._folder = above / export_id
         # Beside the export's folder, so that whoever collects from there never meets a partial file.
-        self._unfinished = Path(target, PARTIAL + export_id)
+        self._unfinished = above / (PARTIAL + export_id)
 
     def put(self, files: Files) -> None:
         with _opened(self._folder) as folder, _opened(self._unfinished) as unfinished:
@@ -156,6 +163,7 @@ class Destination:
     name: str
     target: str
     export_id: str
+    tenant: str | None = None
 
     def put(self, files: Files) -> None:
         """Each by its name, whole or not at all. They are durable when it returns."""
@@ -178,7 +186,7 @@ class Destination:
     @contextmanager
     def _place(self) -> Iterator[_Bucket | _Folder]:
         with _faults(f"the destination {self.name} (PRESSRUN_DESTINATIONS)"):
-            yield (_Bucket if _is_bucket(self.target) else _Folder)(self.target, self.export_id)
+            yield (_Bucket if _is_bucket(self.target) else _Folder)(self.target, self.export_id, self.tenant)
 
 
 def _write_durably(name: str, folder: int, content: bytes | Path) -> None:

@@ -22,6 +22,7 @@ from temporalio.service import RPCError, RPCStatusCode
 from pressrun import metrics
 from pressrun.batches import AttemptKey
 from pressrun.errors import Conflict
+from pressrun.pipeline.plan import draft_name
 from pressrun.progress import Progress
 from pressrun.settings import Settings
 from pressrun.store.formats import Manifest, PlanSummary, Record
@@ -98,6 +99,11 @@ class Runs:
             if run and await _accepted_at(run) == manifest.accepted_at:
                 await self._see_off(run)
 
+    async def wait_until_closed(self, export_id: str, seconds: float) -> None:
+        """Gives up in silence after `seconds`."""
+        with suppress(WorkflowFailureError, RPCError, TimeoutError):
+            await asyncio.wait_for(self._client.get_workflow_handle(export_id).result(), seconds)
+
     async def cancel_by_number(self, export_id: str, attempt: int, reason: str) -> bool:
         """For an attempt whose manifest cannot be read. Returns whether it had an open run."""
         async with self.temporal.reaching():
@@ -168,7 +174,7 @@ class Runs:
             await self._client.start_workflow(
                 PrepareWorkflow.run,
                 PrepareInput(draft, summary.charts, self._settings.concurrency),
-                id=f"prepare-{self.temporal.queue_prefix}-{summary.plan[:32]}",
+                id=f"prepare-{self.temporal.queue_prefix}-{draft_name(summary.plan, draft.tenant)}",
                 task_queue=self.temporal.queue(Queue.WORKFLOWS),
                 id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
                 execution_timeout=timedelta(minutes=10),
@@ -179,7 +185,12 @@ class Runs:
         searchable = time.monotonic() > self._no_attribute_until
         export = ExportInput(
             attempt=AttemptKey(
-                manifest.id, manifest.attempt, summary.plan, request.reuse, manifest.checksummed
+                manifest.id,
+                manifest.attempt,
+                summary.plan,
+                request.reuse,
+                manifest.checksummed,
+                request.tenant,
             ),
             charts=summary.charts,
             sections=summary.sections - summary.contents,
