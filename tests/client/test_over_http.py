@@ -17,11 +17,10 @@ from pressrun.exports.uploads import Uploads
 from pressrun.options import Options
 from pressrun.store.staging import Staging
 from tests.client.unreliable import answering, lost
-from tests.support import pdfs
 from tests.support.deployments import content_of, ended
 from tests.support.programs import run
 from tests.support.reports import letter_texts, letters
-from tests.support.statements import accounts, as_lines, texts
+from tests.support.statements import accounts, as_lines, texts, unzipped
 from tests.support.waiting import PATIENCE, until
 
 
@@ -178,15 +177,20 @@ async def test_the_commands_work_with_nothing_but_the_url_and_the_key(url, deplo
     environment = {"PRESSRUN_URL": url, "PRESSRUN_API_KEY": "key", "PRESSRUN_HOME": str(tmp_path / "home")}
     where = {"environment": environment, "cwd": tmp_path}
     (tmp_path / "two.json").write_text(json.dumps(accounts(2)[1]))
-    lines, flags = as_lines(accounts(2, [2])), ["--items", "-", "--max-failed-items", 1, "-o", "-"]
+    flags = ["--items", "-", "--split", "--max-failed-items", 1, "--idempotency-key", tmp_path, "-o", "-"]
+    lines = as_lines(accounts(2, [2]))
 
     started = await run("export", "statements", *flags, stdin=lines, **where)
 
-    assert (started.returncode, len(pdfs.page_texts(started.stdout))) == (3, 1), started.stderr
-    export_id = (await deployment.press.list(limit=1)).items[0].id
-    assert (await run("retry", export_id, "--item", "2=two.json", **where)).returncode == 0
-    assert (await run("download", export_id, "-o", "out.pdf", **where)).returncode == 0
-    assert len(pdfs.page_texts((tmp_path / "out.pdf").read_bytes())) == 2
+    assert started.returncode == 3 and "AC1.pdf" in unzipped(started.stdout), started.stderr
+    same = {"split": True, "max_failed_items": 1, "idempotency_key": str(tmp_path)}
+    (tmp_path / "lines").write_bytes(lines)
+    job = await deployment.press.start("statements", items=tmp_path / "lines", **same)
+    assert f"queued as {job.id}" in started.stderr
+    assert (await run("retry", job.id, "--item", "2=two.json", **where)).returncode == 0
+    await job.wait()
+    assert (await run("download", job.id, "--item", 2, **where)).returncode == 0
+    assert texts((tmp_path / "AC2.pdf").read_bytes()) == ["Holder2 owes 2."]
     refused = await run("export", deployment.reports / "letters", "two.json", **where)
     assert refused.returncode == 2 and "over HTTP" in refused.stderr
     assert not (tmp_path / "home").exists()

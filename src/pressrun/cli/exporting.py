@@ -54,6 +54,9 @@ def export(
     files: Annotated[
         Path | None, typer.Option(help="A folder whose files templates see as files/NAME.")
     ] = None,
+    idempotency_key: Annotated[
+        str | None, typer.Option(help="Running the command again with this key gives the same export.")
+    ] = None,
     **options: Any,
 ) -> None:
     """Export a report with your data. Ctrl-C cancels it."""
@@ -67,6 +70,7 @@ def export(
         raise InvalidInput("give DATA, --table, --items or --source")
     if data == items == _STANDARD_INPUT:
         raise InvalidInput("only one of DATA and --items can be read from standard input")
+    options["idempotency_key"] = idempotency_key
     content = DataFile("standard input", sys.stdin.buffer.read()) if data == _STANDARD_INPUT else data
     stream = Path("/dev/stdin") if items == _STANDARD_INPUT else items
     options = chosen_options(options) | {"items": stream, "tables": tables, "files": files}

@@ -9,7 +9,7 @@ import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from pressrun.cli.console import console, say
-from pressrun.client import Failed, Job, Merging, Preparing, Queued, Rendering, Status
+from pressrun.client import Failed, File, Job, Merging, Preparing, Queued, Rendering, Status
 from pressrun.errors import ExportFailed, PressrunError
 
 _PATIENCE_SECONDS = 5
@@ -33,12 +33,17 @@ async def follow(job: Job, *, cancel_if_interrupted: bool) -> Status:
     return status
 
 
-async def save(job: Job, status: Status, output: Path | None) -> Path | None:
+async def write(file: File, output: Path | None) -> Path | None:
     """`-` is standard output."""
     if output == Path("-"):
-        sys.stdout.buffer.writelines((await job.file()).read())
+        sys.stdout.buffer.writelines(file.read())
         return None
-    path = await (await job.file()).save(output)
+    return await file.save(output)
+
+
+async def save(job: Job, status: Status, output: Path | None) -> Path | None:
+    if (path := await write(await job.file(), output)) is None:
+        return None
     reused = f", {status.sections_reused} reused" if status.sections_reused else ""
     say(
         f"Wrote {path}: {_counted(status.pages or 0, 'page')}, {(status.bytes or 0) / 1000:,.0f} kB, "

@@ -134,13 +134,24 @@ def retry(
     run_connected(command)
 
 
-def download(export_id: ExportId, output: Output = None, as_json: AsJson = False) -> None:
+def download(
+    export_id: ExportId,
+    item: Annotated[int | None, typer.Option(metavar="INDEX", help="Only this finished item's PDF.")] = None,
+    output: Output = None,
+    as_json: AsJson = False,
+) -> None:
     """Save an export's file, waiting for it if it is still running."""
 
     async def command(press: "Press") -> None:
-        from pressrun.cli.following import exit_if_items_failed, follow, save
+        from pressrun.cli.following import exit_if_items_failed, follow, save, write
 
         job = press.get(export_id)
+        if item is not None:
+            if path := await write(await job.item_file(item), output):
+                say(f"Wrote {path}")
+                if as_json:
+                    print(json.dumps({"path": str(path)}, indent=2))
+            return
         status = await job.status()
         if status.state != "done":
             status = await follow(job, cancel_if_interrupted=False)
