@@ -66,7 +66,7 @@ async def test_links_lead_within_between_and_to_the_web(report, export):
         return "".join(f"<p><a href='#{name}'>{name}</a>" for name in names)
 
     folder = report(
-        ("A", f"{paper('A6')}{links('twin', 'später', 'dead')}{BREAK}<p id=twin>First"),
+        ("A", f"{paper('A5')}{links('twin', 'später', 'dead')}{BREAK}<p id=twin>First"),
         ("B", f"{links('twin')}{BREAK}<p id=twin>Second<p id=später>Later"),
         (
             "C",
