@@ -3,12 +3,13 @@
 import asyncio
 import uuid
 from collections.abc import AsyncGenerator
+from contextlib import aclosing
 
 from pressrun.client.http.api import PLANNING, Api, Interruption
 from pressrun.client.http.downloads import Download, tag_of
 from pressrun.client.http.events import follow_events
 from pressrun.client.job import File, Job
-from pressrun.errors import Conflict, NotFound
+from pressrun.errors import Conflict, NotFound, Unavailable
 from pressrun.exports.uploads import as_json
 from pressrun.models import Event, Item, ItemPage, ItemState, Status
 from pressrun.reports.json_text import parse_json
@@ -64,8 +65,13 @@ class HttpJob(Job):
                 may_have_arrived |= interruption.connected
                 await asyncio.sleep(backoff.pause_after(interruption))
 
-    def _events(self, after: str | None) -> AsyncGenerator[Event, None]:
-        return follow_events(self._api, f"{self._path}/events", after)
+    async def _events(self, after: str | None) -> AsyncGenerator[Event, None]:
+        try:
+            async with aclosing(follow_events(self._api, f"{self._path}/events", after)) as events:
+                async for event in events:
+                    yield event
+        except Unavailable as error:
+            raise type(error)(f"{error}; export {self.id} may still be running") from None
 
     async def _cancel(self, reason: str) -> None:
         await self._api.call("POST", f"{self._path}/cancel", json={"reason": reason})
