@@ -24,6 +24,8 @@ async def test_an_export_from_its_start_to_its_deletion(press, tmp_path):
     data, reference = letters(2), f"März & {uuid.uuid4()}"
     request = {"reference": reference, "idempotency_key": f" € {reference}", "timeout": 90.5, "reuse": False}
 
+    request["metadata"] = {"cost centre": "Zürich", "note": ""}
+
     job = await press.start("letters", data, **request)
     events = [event async for event in job.events()]
     status = await job.wait()
@@ -44,13 +46,16 @@ async def test_an_export_from_its_start_to_its_deletion(press, tmp_path):
     assert (
         (await press.latest(reference)).id == (await press.list(state="done", limit=1)).items[0].id == job.id
     )
+    assert status.metadata == request["metadata"]
+    assert [each.id for each in (await press.list(reference=reference, report="letters")).items] == [job.id]
+    assert (await press.list(reference=reference, report="statements")).items == []
     assert (await press.start("letters", data, **request)).id == job.id
     with pytest.raises(Conflict, match="another request"):
         await press.start("letters", letters(1), **request)
     with pytest.raises(Conflict, match="this one is done"):
         await job.retry()
 
-    await job.delete()
+    await job.delete(purge=True)
     for call in (job.status, job.wait, job.file, job.cancel, job.delete, press.get("../reports").status):
         with pytest.raises(NotFound, match="there is no export"):
             await call()

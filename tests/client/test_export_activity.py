@@ -47,7 +47,7 @@ class Application:
         )
 
     async def exports(self):
-        return [each for each in (await self.press.list()).items if each.reference == self.name]
+        return (await self.press.list(reference=self.name)).items
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ async def test_a_start_a_retry_and_a_delete_happen_once_though_answers_are_lost(
     job = await shaky.start("statements", items=iter(accounts(2)), reference=reference)
 
     assert len(network.sent("POST /api/exports ")) == 3
-    assert [each.id for each in (await shaky.list()).items if each.reference == reference] == [job.id]
+    assert [each.id for each in (await shaky.list(reference=reference)).items] == [job.id]
     await job.cancel()
     await ended(job)
     network.spoil("/retry", lost)
@@ -94,6 +94,9 @@ async def test_a_wrong_address_or_a_folder_is_refused_saying_so(remote, shaky, n
         network.spoil("/api/reports", answering(status))
         with pytest.raises(InvalidInput, match="does not answer as Pressrun's API"):
             await shaky.reports()
+    async with connect(url=f"{network.url}/api", api_key="key") as press:
+        with pytest.raises(InvalidInput, match="check the URL"):
+            await press.list()
     for wrong in ("", "127.0.0.1:8080", "http://user:hidden@127.0.0.1"):
         with pytest.raises(InvalidInput, match="must be like https://") as raised:
             await connect(url=wrong).__aenter__()
@@ -178,12 +181,14 @@ async def test_the_commands_work_with_nothing_but_the_url_and_the_key(url, deplo
     where = {"environment": environment, "cwd": tmp_path}
     (tmp_path / "two.json").write_text(json.dumps(accounts(2)[1]))
     flags = ["--items", "-", "--split", "--max-failed-items", 1, "--idempotency-key", tmp_path, "-o", "-"]
+    flags += ["--metadata", "run=7", "--reference", "by command"]
     lines = as_lines(accounts(2, [2]))
 
     started = await run("export", "statements", *flags, stdin=lines, **where)
 
     assert started.returncode == 3 and "AC1.pdf" in unzipped(started.stdout), started.stderr
     same = {"split": True, "max_failed_items": 1, "idempotency_key": str(tmp_path)}
+    same |= {"metadata": {"run": "7"}, "reference": "by command"}
     (tmp_path / "lines").write_bytes(lines)
     job = await deployment.press.start("statements", items=tmp_path / "lines", **same)
     assert f"queued as {job.id}" in started.stderr
@@ -191,6 +196,11 @@ async def test_the_commands_work_with_nothing_but_the_url_and_the_key(url, deplo
     await job.wait()
     assert (await run("download", job.id, "--item", 2, **where)).returncode == 0
     assert texts((tmp_path / "AC2.pdf").read_bytes()) == ["Holder2 owes 2."]
+    listed = await run("list", "--reference", "by command", "--report", "statements", "--json", **where)
+    assert [each["id"] for each in json.loads(listed.stdout)["items"]] == [job.id]
+    cached = set(deployment.keys("cache/"))
+    assert (await run("delete", job.id, "--purge", **where)).returncode == 0
+    assert set(deployment.keys("cache/")) < cached
     refused = await run("export", deployment.reports / "letters", "two.json", **where)
     assert refused.returncode == 2 and "over HTTP" in refused.stderr
     assert not (tmp_path / "home").exists()

@@ -33,6 +33,7 @@ _add(
     managing.cancel,
     managing.retry,
     managing.download,
+    managing.delete,
 )
 
 

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 def list_(
     state: Annotated[State | None, typer.Option(help="Only exports in this state.")] = None,
+    reference: Annotated[str | None, typer.Option(help="Only exports with this reference.")] = None,
+    report: Annotated[str | None, typer.Option(help="Only exports of the report with this name.")] = None,
     limit: Annotated[int, typer.Option(help="How many to list.")] = 20,
     cursor: Annotated[str | None, typer.Option(help="Go on from an earlier listing.")] = None,
     as_json: AsJson = False,
@@ -28,7 +30,7 @@ def list_(
     """List exports, newest first."""
 
     async def command(press: "Press") -> None:
-        page = await press.list(state=state, limit=limit, cursor=cursor)
+        page = await press.list(state=state, reference=reference, report=report, limit=limit, cursor=cursor)
         if as_json:
             print(page.model_dump_json(indent=2))
             return
@@ -42,7 +44,7 @@ def list_(
         if page.next_cursor:
             say(f"There are more: --cursor {page.next_cursor}")
         elif not page.items:
-            say("There are no exports.")
+            say(f"There are no {'such ' if state or reference or report else ''}exports.")
 
     run_connected(command)
 
@@ -159,6 +161,21 @@ def download(
         if as_json and path:
             print(json.dumps(status.model_dump(mode="json") | {"path": str(path)}, indent=2))
         await exit_if_items_failed(job, status)
+
+    run_connected(command)
+
+
+def delete(
+    export_id: ExportId,
+    purge: Annotated[
+        bool, typer.Option("--purge", help="Also remove the cached work that it made or used.")
+    ] = False,
+) -> None:
+    """Delete an export with its data and its file, cancelling it if it is running."""
+
+    async def command(press: "Press") -> None:
+        await press.get(export_id).delete(purge=purge)
+        say(f"Deleted {export_id}{', and its cached work' if purge else ''}.")
 
     run_connected(command)
 

@@ -48,7 +48,13 @@ class Press(ABC):
         return await self._start(report, uploads, Options(**options), idempotency_key)
 
     @abstractmethod
-    async def start_combined(self, accounts: int | None = None, concurrency: int | None = None) -> Job:
+    async def start_combined(
+        self,
+        accounts: int | None = None,
+        concurrency: int | None = None,
+        *,
+        idempotency_key: str | None = None,
+    ) -> Job:
         """The sample combined report, always printed afresh. By default 12 accounts, 4 at a time."""
 
     @abstractmethod

@@ -168,7 +168,7 @@ class Api:
             raise InvalidInput(f"{self.url} redirects to {location}: give the API's own address as the URL")
         if status == 401:
             raise InvalidInput(f"{message} (api_key, or PRESSRUN_API_KEY)")
-        if status in (404, 405) and not detail:
+        if status in (404, 405) and detail in (None, response.reason_phrase):
             raise self.not_pressrun(response)
         raise (kind or _ERRORS_BY_STATUS.get(status, InvalidInput if status < 500 else Unavailable))(message)
 

@@ -30,11 +30,15 @@ class HttpPress(Press):
         super().__init__()
         self._api = api
 
-    async def start_combined(self, accounts: int | None = None, concurrency: int | None = None) -> Job:
-        query = {"accounts": accounts, "concurrency": concurrency}
-        return self._job(
-            await self._api.call("POST", "/api/combined-reports", params=query, repeatable=False)
-        )
+    async def start_combined(
+        self,
+        accounts: int | None = None,
+        concurrency: int | None = None,
+        *,
+        idempotency_key: str | None = None,
+    ) -> Job:
+        query, headers = {"accounts": accounts, "concurrency": concurrency}, _idempotent(idempotency_key)
+        return self._job(await self._api.call("POST", "/api/combined-reports", params=query, headers=headers))
 
     def get(self, export_id: str) -> Job:
         return HttpJob(str(export_id), self._api, self._tied)
@@ -60,10 +64,7 @@ class HttpPress(Press):
         return self._api.read(await self._api.call("GET", "/api/exports", params=query), StatusPage)
 
     async def _start(self, report: str | Path, uploads: Uploads, options: Options, key: str | None) -> Job:
-        check_text("the idempotency key", key)
-        # With a key, a start whose answer was lost can be sent again.
-        headers = {"Idempotency-Key": _for_header(key or str(uuid.uuid4()))}
-        return self._job(await self._post("/api/exports", _name(report), uploads, options, headers))
+        return self._job(await self._post("/api/exports", _name(report), uploads, options, _idempotent(key)))
 
     async def _prepare(self, report: str | Path, uploads: Uploads, options: Options) -> int:
         return self._api.read(await self._draft(report, "prepare", uploads, options), Prepared).charts
@@ -109,8 +110,11 @@ def _name(report: str | Path) -> str:
     return report
 
 
-def _for_header(key: str) -> bytes:
-    """The server reads a header as Latin-1, and without the spaces at its ends."""
-    if re.fullmatch(r"[ -~\xa1-\xff]+", key) and key == key.strip():
-        return key.encode("latin-1")
-    return b"sha256:" + hashlib.sha256(key.encode()).hexdigest().encode()
+def _idempotent(key: str | None) -> dict[str, bytes]:
+    """With this header, a start whose answer was lost can be sent again."""
+    check_text("the idempotency key", key)
+    key = key or str(uuid.uuid4())
+    # The server reads a header as Latin-1, and without the spaces at its ends.
+    if not re.fullmatch(r"[ -~\xa1-\xff]+", key) or key != key.strip():
+        key = f"sha256:{hashlib.sha256(key.encode()).hexdigest()}"
+    return {"Idempotency-Key": key.encode("latin-1")}
