@@ -53,6 +53,7 @@ async def test_the_store_opens_whole_even_on_a_new_temporal(recorded, deploy):
     deployment = await deploy()
     press = deployment.press
     write_everything(deployment.reports / "everything")
+    cached_then = set(deployment.keys("cache/"))
     jobs = {name: press.get(export_id) for name, export_id in recorded.items()}
 
     states = {name: (await job.status()).state for name, job in jobs.items() if "running" not in name}
@@ -87,6 +88,9 @@ async def test_the_store_opens_whole_even_on_a_new_temporal(recorded, deploy):
     for job in (jobs["cancelled"], jobs["running"]):
         await job.wait()
         assert [text.strip() for text in pdfs.page_texts(await content_of(job))] == letter_texts(3)
+
+    await jobs["done"].delete(purge=True)
+    assert cached_then and not cached_then & set(deployment.keys("cache/"))
 
 
 async def test_work_left_in_mid_run_is_finished_by_todays_activities(recorded, deploy, tmp_path):

@@ -113,20 +113,26 @@ async def test_a_purge_covers_a_failed_attempt_and_what_a_running_one_still_writ
     assert files_with(deployment, planted) == []
 
 
-async def test_the_sweep_finishes_an_interrupted_purge_and_then_spares_new_work(deployment, monkeypatch):
+@pytest.mark.parametrize("by", ["the sweep", "a repeat"])
+async def test_an_interrupted_purge_is_finished_and_then_spares_new_work(deployment, http, monkeypatch, by):
+    async def finish():
+        if by == "the sweep":
+            Eraser(deployment.press.services.ledger).expire(keys.expiry(0, status.id))
+        else:
+            assert (await http.delete(purge)).status_code == 404
+
     before, data = deployment.keys("cache/"), letters(1)
     status, _ = await deployment.export("letters", data)
     await deployment.tidied(status)
     fail_once(monkeypatch, deployment.store, "delete", "cache/")
-    with pytest.raises(Unavailable):
-        await deployment.press.get(status.id).delete(purge=True)
-    eraser, reminder = Eraser(deployment.press.services.ledger), keys.expiry(0, status.id)
+    assert (await http.delete(purge := f"/api/exports/{status.id}?purge=true")).status_code == 503
 
-    eraser.expire(reminder)
+    await finish()
 
     assert deployment.keys("cache/") == before
+    assert files_with(deployment, data["letters"][0]["salt"]) == []
     await deployment.export("letters", data)
-    eraser.expire(reminder)
+    await finish()
     assert len(deployment.keys("cache/")) == len(before) + 1
 
 
@@ -166,6 +172,24 @@ async def test_a_failure_keeps_values_out_of_the_history_and_the_log(
         assert planted in status.reason
         assert (b"finish_items failed" if options else b"item 1 failed") in history
     assert deployment.keys(f"exports/{job.id}/reasons/") == []
+
+
+async def test_the_full_reason_outlasts_a_store_that_fails(deployment, monkeypatch, planted):
+    def refuse_records(key, content):
+        if ".record." in key:
+            raise Unavailable("the store is away")
+        return create(key, content)
+
+    create, failed = deployment.store.create, fail_once(monkeypatch, deployment.store, "put", "/reasons/")
+    monkeypatch.setattr(deployment.store, "create", refuse_records)
+    job = await deployment.press.start("letters", {"letters": [{"name": planted}]})
+
+    told = [event async for event in job.events()][-1].reason
+    monkeypatch.undo()
+    await deployment.tidied(job)
+
+    assert failed
+    assert planted in told == (await job.status()).reason
 
 
 def test_a_logged_traceback_has_no_messages(capsys, monkeypatch, planted):

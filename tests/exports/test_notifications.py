@@ -51,11 +51,12 @@ async def test_the_receiver_can_download_the_moment_it_is_told(notifying):
         return 200
 
     receiver.answer = download
-    status, pdf = await deployment.export("letters", letters(2))
+    status, pdf = await deployment.export("letters", letters(2), metadata={"order": "17"})
     [(_, body)] = await until(lambda: receiver.about(status.id), "the webhook")
 
     assert downloads[0].content == pdf
     assert (body["type"], body["data"]["state"], body["data"]["pages"]) == ("export.done", "done", 2)
+    assert body["data"]["metadata"] == {"order": "17"}
     assert body["timestamp"].endswith("Z")
 
 

@@ -83,6 +83,8 @@ async def test_a_whole_export_on_s3(request, server, deploy, monkeypatch, tmp_pa
     await deployment.tidied(first)
     await press.get(first.id).delete()
     assert deployment.keys(f"exports/{first.id}/") == [f"exports/{first.id}/attempts/deleted.json"]
+    await press.get(second.id).delete(purge=True)
+    assert deployment.keys("cache/") == []
     assert not s3.unfinished_uploads(bucket)
 
 

@@ -71,6 +71,8 @@ async def test_a_sweep_does_not_disturb_a_running_export(deploy):
 
 
 async def test_a_sweep_reads_only_what_is_due(deployment, monkeypatch):
+    # Other tests' entries may be due.
+    earlier = set(deployment.keys("cache/"))
     kept, _ = await deployment.export("letters", letters(3))
     brief = await deployment.press.start("letters", letters(1), retention=0.01)
     await until(lambda: expired(brief), "its expiry")
@@ -85,7 +87,9 @@ async def test_a_sweep_reads_only_what_is_due(deployment, monkeypatch):
 
     await sweep(deployment)
 
-    assert not [key for key in touched if kept.id in key or key.startswith(("cache/", "index/"))]
+    assert not [
+        key for key in set(touched) - earlier if kept.id in key or key.startswith(("cache/", "index/"))
+    ]
     monkeypatch.undo()
     assert not [key for key in deployment.keys("") if brief.id in key]
     assert await content_of(deployment.press.get(kept.id))

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from functools import partial
+from uuid import UUID
 
 from pressrun.client.job import File, Job
 from pressrun.errors import Conflict, NotFound, Unavailable
@@ -69,7 +70,13 @@ class DirectJob(Job):
         return File(file.name, file.size, file.sha256, partial(read_item_file, store, file))
 
     async def delete(self, *, purge: bool = False) -> None:
-        attempt = await self._tracker.current(self.id)
+        try:
+            attempt = await self._tracker.current(self.id)
+        except NotFound:
+            # Whoever repeats a delete that failed takes this answer to mean that nothing is left.
+            with suppress(ValueError):
+                await asyncio.to_thread(self._services.ledger.resume_deleting, str(UUID(self.id)))
+            raise
         # If the cancel does not arrive, the workflow ends when it finds its input gone.
         with suppress(Conflict, Unavailable):
             if attempt.manifest.damage:

@@ -22,6 +22,7 @@ class Services:
     def __init__(self, temporal: Temporal, steps: StepRunner, engine: Engine | None) -> None:
         """`engine` is given where this process prints."""
         self.settings = steps.settings
+        self.steps = steps
         self.temporal = temporal
         self.ledger = Ledger(steps.store)
         self.runs = Runs(temporal, self.ledger, self.settings)

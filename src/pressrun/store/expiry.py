@@ -82,10 +82,7 @@ class Eraser:
         ledger = self._ledger
         if not self._holds_anything(export_id):
             self._store.discard_partial(keys.export(export_id))
-        elif tombstone := ledger.tombstone(export_id):
-            ledger.finish_deleting(
-                export_id, purge=tombstone.purge and ledger.manifest(export_id, 1) is not None
-            )
+        elif tombstone := ledger.resume_deleting(export_id):
             if tombstone.expires_at <= time.time():
                 ledger.erase(export_id)
         elif (attempt := ledger.latest(export_id)) and not attempt.expired:

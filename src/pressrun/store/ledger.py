@@ -159,19 +159,19 @@ class Ledger:
             self._bury(manifest, purge)
         except Unavailable:
             # A full store takes no tombstone until there is room, and the room matters more.
-            self.finish_deleting(manifest.id, purge=purge)
+            self._finish_deleting(manifest.id, purge=purge)
             with suppress(Unavailable):
                 self._bury(manifest, purge)
         else:
-            self.finish_deleting(manifest.id, purge=purge)
+            self._finish_deleting(manifest.id, purge=purge)
 
-    def finish_deleting(self, export_id: str, *, purge: bool) -> None:
-        """The cache goes before the manifests, so that these tell of a purge that was interrupted."""
-        if purge:
-            erase_used(self.store, export_id)
-            if (first := self.manifest(export_id, 1)) and not first.checksummed:
-                erase_unreadable(self.store)  # The first release kept no lists of what it used.
-        self.erase(export_id, keep_tombstone=True)
+    def resume_deleting(self, export_id: str) -> Tombstone | None:
+        """Finish a delete that may have been interrupted. None if the export was not deleted."""
+        if tombstone := self.tombstone(export_id):
+            self._finish_deleting(
+                export_id, purge=tombstone.purge and self.manifest(export_id, 1) is not None
+            )
+        return tombstone
 
     def erase(self, export_id: str, *, keep_tombstone: bool = False) -> None:
         names = list(self.store.keys(keys.export(export_id)))
@@ -214,6 +214,14 @@ class Ledger:
         self.remind(expires_at, manifest.id)
         self.remind(time.time(), manifest.id)
         self._create(keys.tombstone(manifest.id), Tombstone(expires_at=expires_at, purge=purge))
+
+    def _finish_deleting(self, export_id: str, *, purge: bool) -> None:
+        """The cache goes before the manifests, so that these tell of a purge that was interrupted."""
+        if purge:
+            erase_used(self.store, export_id)
+            if (first := self.manifest(export_id, 1)) and not first.checksummed:
+                erase_unreadable(self.store)  # The first release kept no lists of what it used.
+        self.erase(export_id, keep_tombstone=True)
 
     def _about_when(self, export_id: str, attempt: int) -> float:
         """When an attempt began, as near as can be told without its manifest."""
