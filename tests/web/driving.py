@@ -4,6 +4,8 @@ import json
 
 from playwright.async_api import expect
 
+MARKUP = '<img src=x onerror="document.title=1">'
+
 
 def card_of(page, export_id):
     return page.locator(f'#recent [data-id="{export_id}"]')
@@ -39,3 +41,17 @@ async def download(page, card):
         await card.get_by_role("link", name="Download").click()
     file = await started.value
     return file.suggested_filename, (await file.path()).read_bytes()
+
+
+async def lose_next_answer(page, url):
+    """The next POST reaches the server, and its answer never reaches the page."""
+    lost = []
+
+    async def handle(route):
+        if route.request.method != "POST" or lost:
+            await route.fallback()
+            return
+        lost.append(await route.fetch())
+        await route.abort()
+
+    await page.route(url, handle)

@@ -1,13 +1,15 @@
 import io
 import zipfile
+from unittest import mock
 
 from playwright.async_api import expect
 
+from pressrun.errors import Unavailable
 from tests.support import pdfs
 from tests.support.browsers import fits_its_window
 from tests.support.deployments import ended
 from tests.support.reports import letters, one_section, write_report
-from tests.web.driving import button, card_of, choose, download, json_file, reaches, start_export
+from tests.web.driving import MARKUP, button, card_of, choose, download, json_file, reaches, start_export
 
 NOTES = """
 [table]
@@ -19,7 +21,6 @@ each = "rows"
 title = "{{ item.name }}"
 filename = "{{ item.name }}.pdf"
 """
-MARKUP = '<img src=x onerror="document.title=1">'
 
 
 async def test_a_table_and_a_file_are_uploaded_and_split(page, deployment, address, add_report):
@@ -68,9 +69,9 @@ async def test_refused_data_is_explained_in_the_form(page, address):
     await expect(page.locator("#export-form").get_by_role("alert")).to_contain_text("must be a JSON object")
 
 
-async def test_more_running_exports_than_a_browser_has_connections_stay_live(page, deployment, address):
+async def test_many_running_exports_stay_live_when_paged_and_filtered(page, deployment, address):
     deployment.engine.hold()
-    jobs = [await deployment.press.start("letters", letters(1)) for _ in range(11)]
+    jobs = [await deployment.press.start("letters", letters(1), reference=f"live {n}") for n in range(11)]
     await page.goto(address)
     await reaches(card_of(page, jobs[-1].id), "Rendering")
     await expect(card_of(page, jobs[0].id)).to_have_count(0)
@@ -81,6 +82,19 @@ async def test_more_running_exports_than_a_browser_has_connections_stay_live(pag
 
     await reaches(card_of(page, jobs[0].id), "Cancelled")
     await expect(card_of(page, jobs[1].id)).to_have_count(0)
+
+    cards, running = page.locator("#recent .export"), page.get_by_label("Running now")
+    await page.get_by_role("searchbox", name="Reference").fill("live 0")
+    await expect(cards).to_have_count(1)
+    await page.get_by_label("State").select_option("done")
+    await expect(page.get_by_text("No export matches.")).to_be_visible()
+    await page.get_by_label("State").select_option("cancelled")
+    await page.get_by_label("Made from").select_option("letters")
+    await expect(cards).to_have_attribute("data-id", jobs[0].id)
+    await jobs[2].delete()
+    await expect(running).to_contain_text("and 6 more")
+    await page.get_by_label("Made from").select_option("combined")
+    await expect(cards).to_have_count(0)
 
 
 async def test_hostile_text_stays_text_and_fits_a_phone(page, deployment, address, tmp_path):
@@ -111,3 +125,20 @@ async def test_the_page_says_when_the_server_is_away_and_recovers(page, address)
 
     await expect(button(page, "Run sample")).to_be_visible()
     await expect(page.get_by_text("The server cannot be reached.")).to_have_count(0)
+
+
+async def test_what_is_down_and_what_is_running_stay_in_view(page, deployment, address):
+    deployment.engine.hold()
+    job = await deployment.press.start("letters", letters(1))
+    await page.set_viewport_size({"width": 320, "height": 480})
+    notice = page.locator("#connection-problem")
+    down = Unavailable("Temporal cannot be used")
+    with mock.patch.object(type(deployment.press.services.temporal), "check", side_effect=down):
+        await page.goto(address)
+        await expect(notice).to_contain_text("Temporal cannot be used\nExports that have started are safe.")
+        await expect(card_of(page, job.id).get_by_text("This may be out of date")).to_be_visible()
+        await page.locator("#recent .export").last.scroll_into_view_if_needed()
+        await expect(notice).to_be_in_viewport()
+        await expect(page.get_by_label("Running now").get_by_role("link", name="Letters")).to_be_in_viewport()
+
+    await expect(notice).to_be_empty()

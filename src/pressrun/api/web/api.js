@@ -1,11 +1,16 @@
 // Calls the HTTP API, with a key where the server wants one.
 
 import { askForKey, storedKey } from "./key.js";
+import { learnTenant } from "./tenant.js";
+
+const JSON_TYPE = { "Content-Type": "application/json" };
 
 class ApiError extends Error {
+  /** There is no `status` where no answer came. */
   constructor(message, status) {
     super(message);
     this.status = status;
+    this.isOutage = [undefined, 502, 503, 504].includes(status);
   }
 }
 
@@ -23,12 +28,13 @@ async function call(method, path, { body, headers, timeout } = {}) {
         cache: "no-store",
       });
     } catch {
-      // A browser gives the same error for a chosen file that has changed on disk since.
-      const advice = body instanceof FormData ? " If a file has changed, choose it again." : "";
-      throw new ApiError(`The server cannot be reached.${advice}`);
+      throw new ApiError("The server cannot be reached.");
     }
     const answer = await response.json().catch(() => null);
-    if (response.ok && answer) return answer;
+    if (response.ok && answer) {
+      if (path.startsWith("/api/")) learnTenant(response.headers.get("Pressrun-Tenant"));
+      return answer;
+    }
     if (response.status !== 401) {
       throw new ApiError(answer?.detail ?? `The server answered ${response.status}.`, response.status);
     }
@@ -36,17 +42,35 @@ async function call(method, path, { body, headers, timeout } = {}) {
   }
 }
 
-// A read that hangs would stop the page's updates for good.
-const read = (path) => call("GET", path, { timeout: 20_000 });
+function read(path, query = {}) {
+  const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
+  // A read that hangs would stop the page's updates for good.
+  return call("GET", `${path}?${given}`.replace(/\?$/, ""), { timeout: 20_000 });
+}
 
+export const checkReadiness = () => read("/readyz");
 export const listReports = () => read("/api/reports");
-export const listExports = (limit) => read(`/api/exports?limit=${limit}`);
+export const listExports = (query) => read("/api/exports", query);
 export const getExport = (id) => read(`/api/exports/${id}`);
-export const startSample = (fields) => call("POST", `/api/combined-reports?${new URLSearchParams(fields)}`);
-export const startExport = (fields) => call("POST", "/api/exports", { body: fields });
+export const listItems = (id, query) => read(`/api/exports/${id}/items`, query);
+export const listSchedules = () => read("/api/schedules");
+
+export const startSample = (fields, headers) =>
+  call("POST", `/api/combined-reports?${new URLSearchParams(fields)}`, { headers });
+export const startExport = (fields, headers) => call("POST", "/api/exports", { body: fields, headers });
 export const retryExport = (id) => call("POST", `/api/exports/${id}/retry`);
 export const cancelExport = (id) =>
   call("POST", `/api/exports/${id}/cancel`, {
     body: JSON.stringify({ reason: "cancelled from the web page" }),
-    headers: { "Content-Type": "application/json" },
+    headers: JSON_TYPE,
   });
+
+/** `element` is JSON text, and is sent as it stands: parsing it would round its decimals and long integers. */
+export const correctItem = (id, index, element) =>
+  call("POST", `/api/exports/${id}/retry`, { body: `{"items": {"${index}": ${element}}}`, headers: JSON_TYPE });
+
+const actOnSchedule = (action) => (name, headers) =>
+  call("POST", `/api/schedules/${encodeURIComponent(name)}/${action}`, { headers });
+export const pauseSchedule = actOnSchedule("pause");
+export const resumeSchedule = actOnSchedule("resume");
+export const triggerSchedule = actOnSchedule("trigger");

@@ -1,28 +1,55 @@
 // The form that starts a report with the user's data.
 
-import { listReports, startExport } from "./api.js";
-import { onSubmit } from "./controls.js";
+import { startExport } from "./api.js";
+import { onReports, reportNamed } from "./catalog.js";
+import { refuseChangedFiles } from "./chosen-files.js";
+import { onSubmit, setOptions, setText } from "./controls.js";
 import { addRecent } from "./recent.js";
+import { gatherParams, showParams, showTables } from "./report-fields.js";
+import { startOnce } from "./starting.js";
 
 const form = document.querySelector("#export-form");
-const { report: choice, data, split } = form.elements;
+const { report: choice, data, items } = form.elements;
 
-let reports = null;
-
-export async function loadReportsOnce() {
-  if (reports) return;
-  reports = (await listReports()).items;
-  choice.replaceChildren(...reports.map(({ name }) => new Option(name, name)));
-  fitToReport();
-}
+let fittedTo;
 
 function fitToReport() {
-  const { table, splittable, error } = reports.find(({ name }) => name === choice.value) ?? {};
+  const report = reportNamed(choice.value);
+  const { name, table, tables, params, splittable, error } = report ?? {};
   data.accept = table ? ".json,.csv,.tsv,.xlsx" : ".json";
-  form.querySelector("#data-hint").textContent = table ? "A JSON, CSV, TSV or XLSX file." : "A JSON file.";
-  split.disabled = split.parentElement.hidden = !splittable;
-  form.querySelector(".problem").textContent = error ?? "";
+  data.required = !(tables?.length || (splittable && items.value));
+  setText(form.querySelector("#data-hint"), dataHint(table, tables));
+  if (JSON.stringify(report) === fittedTo) return;
+  fittedTo = JSON.stringify(report);
+  // A report that is half edited is broken for a moment, which must not cost what has been filled in.
+  if (!error || form.dataset.report !== name) {
+    form.dataset.report = name;
+    showTables(name, tables);
+    showParams(name, params);
+    for (const part of form.querySelectorAll(".for-items")) part.disabled = part.hidden = !splittable;
+  }
+  setText(form.querySelector(".problem"), error ?? "");
 }
 
-choice.addEventListener("change", fitToReport);
-onSubmit(form, async (fields) => addRecent(await startExport(fields)).focus());
+function dataHint(table, tables) {
+  if (tables?.length) return "Optional. A JSON file, or a workbook with a sheet for each table.";
+  return table ? "A JSON, CSV, TSV or XLSX file." : "A JSON file.";
+}
+
+onReports((names) => {
+  setOptions(choice, names);
+  fitToReport();
+});
+for (const control of [choice, items]) control.addEventListener("change", fitToReport);
+
+onSubmit(form, async (fields) => {
+  gatherParams(fields);
+  await refuseChangedFiles(form);
+  try {
+    addRecent(await startOnce("export", (headers) => startExport(fields, headers))).focus();
+  } catch (error) {
+    // A file may also change while it is being sent.
+    if (error.isOutage) await refuseChangedFiles(form);
+    throw error;
+  }
+});

@@ -27,7 +27,7 @@ export function showWorkspace() {
   form.reset();
   workspace.hidden = false;
   forget.hidden = !storedKey();
-  if (wasAsking) workspace.querySelector("input").focus();
+  if (wasAsking) workspace.querySelector(".screen:not([hidden]) :is(input, h2[tabindex])").focus();
 }
 
 function ask(refused) {
@@ -52,6 +52,6 @@ function ask(refused) {
 }
 
 forget.addEventListener("click", () => {
-  sessionStorage.removeItem(STORED_AS);
+  sessionStorage.clear();
   location.reload();
 });

@@ -1,56 +1,51 @@
-// Keeps the page up to date: one poll at a time, often while something runs, and never while hidden.
+// Keeps the page up to date: the exports often while something runs, and the rest at leisure.
 
 import "./announcements.js";
-import { setText } from "./controls.js";
-import { loadReportsOnce } from "./export-form.js";
+import "./export-form.js";
+import "./running.js";
+import { refreshReports } from "./catalog.js";
+import { refreshItems } from "./items.js";
 import { showWorkspace } from "./key.js";
-import { listedIds, onShowOlder, refreshRecent } from "./recent.js";
-import { refreshSample, sampleId } from "./sample.js";
-import { isRunning, keepOnly, onStatus, statusOf } from "./statuses.js";
+import { refreshOutage, showStaleness } from "./notice.js";
+import { poll } from "./polling.js";
+import { listedIds, refreshRecent } from "./recent.js";
+import { sampleId } from "./sample.js";
+import { refreshSchedules } from "./schedules.js";
+import { exportOnShow, screenOnShow } from "./screens.js";
+import { keepOnly, refreshStatus, runningStatuses } from "./statuses.js";
 
 const BUSY_MILLIS = 700;
 const IDLE_MILLIS = 4000;
 
-const problem = document.querySelector("#connection-problem");
-let wake = () => {};
-let hurried = false;
+let reportsDueAt = 0;
 
-function hurry() {
-  hurried = true;
-  wake();
-}
+const pinnedIds = () => [sampleId(), exportOnShow()].filter(Boolean);
 
 async function refresh() {
   try {
-    await loadReportsOnce();
+    if (performance.now() >= reportsDueAt) {
+      await refreshReports();
+      reportsDueAt = performance.now() + IDLE_MILLIS;
+    }
     await refreshRecent();
-    await refreshSample();
-    keepOnly([...listedIds(), sampleId()]);
     showWorkspace();
-    setText(problem, "");
+    await refreshUnlisted();
+    keepOnly([...listedIds(), ...pinnedIds()]);
+    if (screenOnShow() === "items") await refreshItems();
+    if (screenOnShow() === "schedules") await refreshSchedules();
+    showStaleness(null);
   } catch (error) {
-    setText(problem, `Not up to date; trying again. ${error.message}`);
+    showStaleness(error);
   }
 }
 
-function pause() {
-  const busy = listedIds().map(statusOf).some(isRunning);
-  return new Promise((resolve) => {
-    wake = resolve;
-    if (!document.hidden) setTimeout(resolve, busy ? BUSY_MILLIS : IDLE_MILLIS);
-  });
+/** Newer exports or a filter may keep these off the list, which otherwise keeps them up to date. */
+async function refreshUnlisted() {
+  const ids = new Set([...pinnedIds(), ...runningStatuses().map(({ id }) => id)]);
+  for (const id of listedIds()) ids.delete(id);
+  for (const id of ids) await refreshStatus(id);
 }
 
-document.addEventListener("visibilitychange", hurry);
-onShowOlder(hurry);
-onStatus((status, before) => isRunning(status) && !(before && isRunning(before)) && wake());
-
-async function poll() {
-  for (;;) {
-    hurried = false;
-    await refresh();
-    if (!hurried) await pause();
-  }
-}
-
-poll();
+poll(refresh, () => (runningStatuses().length ? BUSY_MILLIS : IDLE_MILLIS));
+// A poll of its own, as the other may be waiting for the very thing that is down.
+poll(refreshOutage, () => IDLE_MILLIS);

@@ -1,63 +1,60 @@
-// The list of recent exports.
+// The list of exports, with its filters.
 
 import { listExports } from "./api.js";
 import { Card } from "./card.js";
+import { onReports } from "./catalog.js";
+import { setOptions, setText } from "./controls.js";
+import { Pager } from "./pager.js";
+import { Rows } from "./rows.js";
+import { goHome } from "./screens.js";
+import { watchSearch } from "./search.js";
 import { learn, onStatus, statusOf } from "./statuses.js";
 
-const STEP = 10;
-const LONGEST_PAGE = 200;
-
 const section = document.querySelector("#recent");
-const list = section.querySelector(".exports");
+const form = section.querySelector("form");
 const more = section.querySelector(".more");
-const cards = new Map();
+const cards = new Rows(section.querySelector(".rows"), (id) => new Card(id));
+const pager = new Pager(more, 10);
+const filters = watchSearch(form, () => pager.restart());
+const reportsSeen = new Set();
 
-let limit = STEP;
-let added = 0;
-
-export const listedIds = () => [...cards.keys()];
+export const listedIds = () => cards.keys;
 
 export async function refreshRecent() {
-  const addedBefore = added;
-  const { items, nextCursor } = await listExports(limit);
-  // This answer may be older than an export that the page has just started.
-  if (added !== addedBefore) return;
-  items.forEach(learn);
-  arrange(items.map((status) => status.id));
-  more.hidden = !nextCursor || limit >= LONGEST_PAGE;
+  const query = filters();
+  const statuses = await pager.read((limit, cursor) => listExports({ ...query, limit, cursor }));
+  if (!statuses) return;
+  statuses.forEach(learn);
+  offerReports(statuses.map((status) => status.report));
+  arrange(statuses.map((status) => status.id));
 }
 
-/** Puts a new export at the top, and returns its element. */
+/** Puts a new export at the top, where no filter hides it, and returns its element. */
 export function addRecent(status) {
-  added += 1;
+  form.reset();
+  pager.outdate();
+  goHome();
   learn(status);
-  if (!cards.has(status.id)) arrange([status.id, ...[...list.children].map((each) => each.dataset.id)]);
-  return cards.get(status.id).element;
-}
-
-export function onShowOlder(refresh) {
-  more.addEventListener("click", () => {
-    limit = Math.min(limit + STEP, LONGEST_PAGE);
-    list.lastElementChild?.focus();
-    refresh();
-  });
+  if (!cards.viewOf(status.id)) arrange([status.id, ...listedIds()]);
+  return cards.viewOf(status.id).element;
 }
 
 function arrange(ids) {
-  for (const [id, { element }] of cards) {
-    if (ids.includes(id)) continue;
-    if (element.contains(document.activeElement)) section.querySelector("h2").focus({ preventScroll: true });
-    element.remove();
-    cards.delete(id);
-  }
-  ids.forEach((id, place) => {
-    if (!cards.has(id)) cards.set(id, new Card(id));
-    const card = cards.get(id);
-    card.show(statusOf(id));
-    // Moving an element drops the focus inside it, so one that is in place is left there.
-    if (list.children[place] !== card.element) list.insertBefore(card.element, list.children[place] ?? null);
-  });
-  section.querySelector(".empty").hidden = ids.length > 0;
+  cards.show(ids.map((id) => [id, statusOf(id)]));
+  setText(section.querySelector(".empty"), ids.length ? "" : whyEmpty());
 }
 
-onStatus((status) => cards.get(status.id)?.show(status));
+function whyEmpty() {
+  if (!more.hidden) return "None among the newer exports. Show older ones to look further.";
+  if (Object.values(filters()).some(Boolean)) return "No export matches.";
+  return "None yet. Run the sample, or export a report of your own.";
+}
+
+/** The catalog lacks a report that was given by its path, or has been removed since. */
+function offerReports(names) {
+  for (const name of names) reportsSeen.add(name);
+  setOptions(form.elements.report, [...reportsSeen].sort());
+}
+
+onReports(offerReports);
+onStatus((status) => cards.viewOf(status.id)?.show(status));

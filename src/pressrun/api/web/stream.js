@@ -1,8 +1,7 @@
 // Follows one export's events. A browser allows six connections to a host for all of its tabs together,
 // so a tab holds one stream at most, and none while it is hidden. The other exports are polled.
 
-import { getExport } from "./api.js";
-import { isRunning, learn, statusOf } from "./statuses.js";
+import { isRunning, learn, refreshStatus, statusOf } from "./statuses.js";
 
 let source = null;
 let followed = null;
@@ -31,7 +30,7 @@ function open({ id, attempt, eventsUrl }) {
     events.addEventListener(ending, () => {
       events.close();
       // If this fails, the next poll brings the same status.
-      getExport(id).then(learn, () => {});
+      refreshStatus(id).catch(() => {});
     });
   }
   return events;

@@ -1,0 +1,60 @@
+import json
+
+from playwright.async_api import expect
+
+from tests.support import pdfs
+from tests.support.browsers import fits_its_window
+from tests.support.reports import write_report
+from tests.web.driving import MARKUP, button, download, reaches, start_export
+
+BALANCES = """
+[[section]]
+template = "page.html"
+each = "customers"
+key = "{{ item.key }}"
+title = "{{ item.key }}"
+"""
+
+
+async def test_a_failed_item_comes_first_and_is_found_corrected_and_downloaded(page, address, add_report):
+    write_report(add_report("balances"), BALANCES, {"page.html": "Balance {{ item.balance }}"})
+    lines = "\n".join(map(json.dumps, [{"key": "A", "balance": 1}, {"key": MARKUP}])).encode()
+    await page.set_viewport_size({"width": 320, "height": 640})
+    await page.goto(address)
+    await page.get_by_role("combobox", name="Report").select_option("balances")
+    await page.get_by_role("checkbox").check()
+    await page.get_by_text("More options").click()
+    await page.get_by_label("Items that may fail").fill("1")
+    await page.get_by_label("Items file").set_input_files(
+        {"name": "a.jsonl", "mimeType": "", "buffer": lines}
+    )
+    card = await start_export(page)
+    await reaches(card, "Done")
+    await expect(card).to_contain_text("1 item failed.")
+
+    await card.get_by_role("link", name="Items").press("Enter")
+    await expect(page.get_by_role("heading", name="An export and its items")).to_be_focused()
+    rows = page.locator(".item")
+    await expect(rows.get_by_role("heading")).to_have_text([MARKUP, "A"])
+    await expect(rows.first).to_contain_text("no key 'balance'")
+
+    await page.get_by_label("Find by key").fill("absent")
+    await expect(page.get_by_text("No item has that key.")).to_be_visible()
+    await page.get_by_label("Find by key").fill(MARKUP)
+    await rows.get_by_text("Correct this item").press("Enter")
+    await rows.get_by_label("Corrected item").fill("{")
+    await button(rows, "Retry with this item").press("Enter")
+    await expect(rows.get_by_role("alert")).to_contain_text("not valid JSON")
+    assert await fits_its_window(page)
+
+    exact = "12345678901234567890.10"
+    await rows.get_by_label("Corrected item").fill(f'{{"key": {json.dumps(MARKUP)}, "balance": {exact}}}')
+    await button(rows, "Retry with this item").press("Enter")
+    await reaches(rows, "Done")
+    await expect(rows).to_be_focused()
+    assert pdfs.page_texts((await download(page, rows))[1])[0].strip() == f"Balance {exact}"
+
+    await page.go_back()
+    await expect(card).to_contain_text("attempt 2")
+    await page.goto(f"{address}/#items/00000000-0000-4000-8000-000000000000")
+    await expect(page.get_by_text("There is no such export.")).to_be_visible()
