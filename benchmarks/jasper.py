@@ -13,7 +13,7 @@ from statistics import median
 from benchmarks.server import Server
 from benchmarks.speed import seeds
 from pressrun.reports.catalog import SAMPLES
-from pressrun.reports.data import encode_json
+from pressrun.reports.data.json_text import encode_json
 from pressrun.samples.combined import combined_data
 
 _REPORT = Path(__file__).with_name("jasper_report")

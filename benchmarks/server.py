@@ -18,7 +18,7 @@ from temporalio.client import Client, WorkflowHistory
 
 from pressrun.embedded.temporal_server import HomeServer
 from pressrun.reports.catalog import SAMPLES
-from pressrun.reports.data import encode_json
+from pressrun.reports.data.json_text import encode_json
 
 _DESCRIPTORS = 1024
 _TABLE_TOML = '[[section]]\ntemplate = "table.html"\ntitle = "Rows"\n'

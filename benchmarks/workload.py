@@ -7,9 +7,10 @@ from pressrun.pipeline.context import AttemptContext, load_inputs
 from pressrun.pipeline.plan import Submission, plan_draft
 from pressrun.pipeline.render import render_contents, render_sections
 from pressrun.reports.catalog import SAMPLES
-from pressrun.reports.data import DataFile, encode_json
-from pressrun.reports.layout import PrintedSection
+from pressrun.reports.data.data_file import DataFile
+from pressrun.reports.data.json_text import encode_json
 from pressrun.reports.page import ASSET_URL, Page
+from pressrun.reports.pages.layout import PrintedSection
 from pressrun.settings import Settings
 
 

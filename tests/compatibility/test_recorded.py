@@ -38,6 +38,7 @@ async def test_every_history_replays(recorded, tmp_path):
         await Replayer(workflows=WORKFLOWS).replay_workflow(history)
         kinds.add(history.events[0].workflow_execution_started_event_attributes.workflow_type.name)
 
+    assert ("ShardWorkflow" in kinds) == ("mass" in recorded)
     assert kinds >= {"ExportWorkflow", "NotifyWorkflow", "PrepareWorkflow", "SweepWorkflow"}
 
 
@@ -57,7 +58,7 @@ async def test_the_store_opens_whole_even_on_a_new_temporal(recorded, deploy):
     jobs = {name: press.get(export_id) for name, export_id in recorded.items()}
 
     states = {name: (await job.status()).state for name, job in jobs.items() if "running" not in name}
-    assert states.pop("with options", "done") == "done"
+    assert states.pop("with options", "done") == states.pop("mass", "done") == "done"
     assert states == {
         "done": "done",
         "split": "done",
@@ -112,6 +113,18 @@ async def test_work_left_in_mid_run_is_finished_by_todays_activities(recorded, d
 
     last = pdfs.page_texts(deployment.store.get(result.key))[-1]
     assert "Blue from a file" in last and "Page 4 of 4" in last
+
+
+async def test_a_mass_run_is_mended_and_one_in_mid_run_finishes(recorded, deploy):
+    if "mass" not in recorded:
+        pytest.skip("this set is from before mass runs")
+    press = (await deploy()).press
+    mended, running = press.get(recorded["mass"]), press.get(recorded["running mass"])
+
+    await mended.retry(items={2: {"name": "M2", "salt": "mass"}})
+
+    ends = [await job.wait() for job in (mended, running)]
+    assert [(status.pages, status.failed_items) for status in ends] == [(2, 0), (2, 1)]
 
 
 async def test_a_newer_format_is_refused_by_name(deployment):

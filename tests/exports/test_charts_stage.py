@@ -5,7 +5,7 @@ import pytest
 from pressrun.client import Preparing
 from pressrun.pipeline import draw
 from pressrun.pipeline.context import AttemptContext
-from pressrun.reports.chart_spec import ChartSpec
+from pressrun.reports.charts.spec import ChartSpec
 from tests.support import pdfs
 from tests.support.reports import BAR_CHART, one_section, teams, write_charted
 from tests.support.waiting import until

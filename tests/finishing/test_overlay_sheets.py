@@ -12,8 +12,8 @@ import pytest
 import pressrun.samples
 from pressrun.reports.assets import Assets
 from pressrun.reports.markup import prepare_page
-from pressrun.reports.overlay import OverlayFragment, sheets
-from pressrun.reports.selectors import selector_reach
+from pressrun.reports.pages.overlay import OverlayFragment, sheets
+from pressrun.reports.pages.selectors import selector_reach
 from pressrun.reports.snapshot import Snapshot
 from tests.finishing.pieces import OVERLAY, texts
 from tests.support import pdfs

@@ -12,7 +12,7 @@ import pytest
 
 from pressrun.errors import Damaged, InvalidInput, TooLarge, Unavailable
 from pressrun.limits import StreamLimits
-from pressrun.reports.elements import in_stream
+from pressrun.reports.data.elements import in_stream
 from pressrun.settings import Settings, load_settings
 from pressrun.store.archives import directory_end, directory_entry, member_header
 from pressrun.store.opening import open_store

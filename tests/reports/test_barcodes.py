@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from pressrun.reports.barcodes import barcode
+from pressrun.reports.filters.barcodes import barcode
 
 
 def test_the_text_alternative_is_the_value_unless_one_is_given():

@@ -7,8 +7,8 @@ import pytest
 
 from pressrun.errors import ReportError
 from pressrun.pipeline.draw import obtain_chart
-from pressrun.reports.chart_times import WallClock
-from pressrun.reports.dates import parse_timezone
+from pressrun.reports.charts.times import WallClock
+from pressrun.reports.filters.dates import parse_timezone
 from tests.support.drafting import accept
 from tests.support.reports import one_section
 

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from pressrun.errors import InvalidInput, ReportError
-from pressrun.reports.chart_fields import missing_fields
-from pressrun.reports.chart_spec import ChartSpec
+from pressrun.reports.charts.fields import missing_fields
+from pressrun.reports.charts.spec import ChartSpec
 
 ROWS = [{"a": 1, "b": None, "n": {"deep": [5]}, "x.y": 2}, {"a": 2, "rare": 3}]
 

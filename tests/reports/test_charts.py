@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from pressrun.errors import ReportError
-from pressrun.reports.charts import draw_chart
+from pressrun.reports.charts.drawing import draw_chart
 
 BARS = {
     "mark": {"type": "bar", "clip": True},
@@ -108,6 +108,9 @@ def test_rows_that_are_not_json_are_refused():
 
 
 def test_the_version_is_known_without_loading_the_library():
-    script = "import sys, pressrun.reports.charts as c; print(c.LIBRARY_VERSION, 'vl_convert' in sys.modules)"
+    script = (
+        "import sys, pressrun.reports.charts.drawing as c; "
+        "print(c.LIBRARY_VERSION, 'vl_convert' in sys.modules)"
+    )
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert re.fullmatch(r"vl-convert \d\S+ False\n", output)

@@ -6,7 +6,7 @@ import pytest
 
 from pressrun.errors import ReportError
 from pressrun.reports.snapshot import Snapshot
-from pressrun.reports.templates import Templates
+from pressrun.reports.templates.rendering import Templates
 from pressrun.settings import Settings
 
 ZONE_MACRO = b"{% macro show(at) %}{{ at | time('HH') }} {{ timezone }} {{ locale }}{% endmacro %}"

@@ -8,7 +8,7 @@ import pytest
 from babel import dates, numbers
 from jinja2 import Environment, StrictUndefined, UndefinedError
 
-from pressrun.reports.filters import locale_filters, parse_locale
+from pressrun.reports.filters.registry import locale_filters, parse_locale
 
 LOCALES = ["en-US", "de-DE", "fr-FR", "de-CH", "en-IN", "ja-JP", "ar-EG", "he-IL", "nl-NL", "tr-TR", "sv-SE"]
 

@@ -5,7 +5,7 @@ import random
 import pytest
 from jinja2 import Environment
 
-from pressrun.reports.sandbox import Sandbox
+from pressrun.reports.templates.sandbox import Sandbox
 
 OURS, JINJAS = Sandbox(lambda _: None, "en-US", html=True), Environment(autoescape=True)
 PIECES = ["<b>", "</b>", "<!-- <i> -->", "&amp;", " ", "\n", "(", ").", "www.a.org", "a@b.org", "x" * 210]

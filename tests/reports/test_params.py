@@ -4,8 +4,8 @@ from decimal import Decimal
 import pytest
 
 from pressrun.errors import InvalidInput
+from pressrun.reports.data.params import ParamSpec, params_as_text, read_params
 from pressrun.reports.definition import parse_definition
-from pressrun.reports.params import ParamSpec, params_as_text, read_params
 
 SECTION = '\n[[section]]\ntemplate = "page.html"\ntitle = "Only"\n'
 

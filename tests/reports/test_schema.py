@@ -3,7 +3,7 @@ import json
 import pytest
 
 from pressrun.errors import InvalidInput
-from pressrun.reports.data import check_data
+from pressrun.reports.data.dataset import check_data
 from pressrun.reports.snapshot import Snapshot
 from tests.support.drafting import plan_of
 from tests.support.reports import write_report

@@ -5,9 +5,9 @@ import re
 import pytest
 
 from pressrun.errors import ReportError
-from pressrun.reports.extraction import updated_catalogue
 from pressrun.reports.snapshot import Snapshot
-from pressrun.reports.templates import Templates
+from pressrun.reports.templates.extraction import updated_catalogue
+from pressrun.reports.templates.rendering import Templates
 from pressrun.settings import Settings
 from tests.support.drafting import rendered_sections
 from tests.support.reports import one_section, write_report

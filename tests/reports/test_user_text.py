@@ -6,7 +6,7 @@ from jinja2 import StrictUndefined, UndefinedError
 from markupsafe import Markup
 from selectolax.lexbor import LexborHTMLParser
 
-from pressrun.reports.user_text import markdown, rich_text
+from pressrun.reports.filters.user_text import markdown, rich_text
 
 
 def attributes_of(html, selector):

@@ -8,7 +8,8 @@ from pressrun.options import Options
 from pressrun.pipeline.context import AttemptContext, load_inputs
 from pressrun.pipeline.plan import Submission, plan_export
 from pressrun.pipeline.render import RenderedSection, render_sections
-from pressrun.reports.data import DataFile, encode_json
+from pressrun.reports.data.data_file import DataFile
+from pressrun.reports.data.json_text import encode_json
 from pressrun.settings import Settings
 
 

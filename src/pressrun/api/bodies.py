@@ -22,7 +22,7 @@ from pressrun.errors import InvalidInput, TooLarge, UploadStalled, blaming_tmpdi
 from pressrun.exports.options import object_from_pairs
 from pressrun.models import CamelModel
 from pressrun.options import OPTIONS
-from pressrun.reports.json_text import parse_json
+from pressrun.reports.data.json_text import parse_json
 from pressrun.store.base import CHUNK_BYTES
 from pressrun.store.staging import Staging
 

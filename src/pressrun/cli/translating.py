@@ -15,7 +15,7 @@ def translate(
 ) -> None:
     """Write or update the report's translations/LOCALE.po, keeping what is translated."""
     from pressrun.reports.catalog import SAMPLES, find_report
-    from pressrun.reports.extraction import updated_catalogue
+    from pressrun.reports.templates.extraction import updated_catalogue
     from pressrun.settings import load_settings
 
     settings, wanted = load_settings(), folder_or_name(report)

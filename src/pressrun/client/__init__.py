@@ -6,7 +6,7 @@ from pressrun.client.job import File, Job
 from pressrun.client.press import Press
 from pressrun.models import Done, Event, Failed, Item, Merging, Preparing, Queued, Rendering, Status
 from pressrun.options import Options
-from pressrun.reports.data_file import DataFile, ItemsFile
+from pressrun.reports.data.data_file import DataFile, ItemsFile
 
 __all__ = [
     "DataFile",

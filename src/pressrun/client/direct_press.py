@@ -24,7 +24,7 @@ from pressrun.models import (
 from pressrun.options import Options
 from pressrun.pipeline.plan import Submission
 from pressrun.reports.catalog import SAMPLES, describe_reports, find_report
-from pressrun.reports.data_file import ItemsFile
+from pressrun.reports.data.data_file import ItemsFile
 from pressrun.runtime import open_services
 from pressrun.samples.combined import combined_data
 from pressrun.settings import Settings, load_settings

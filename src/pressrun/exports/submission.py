@@ -14,8 +14,8 @@ from pressrun.exports.options import target_of
 from pressrun.exports.uploads import Stream, Upload, Uploads, chunks_of, items_as_lines
 from pressrun.options import Options
 from pressrun.pipeline.plan import Submission
-from pressrun.reports.data_file import DataFile, ItemsFile
-from pressrun.reports.params import params_as_text
+from pressrun.reports.data.data_file import DataFile, ItemsFile
+from pressrun.reports.data.params import params_as_text
 from pressrun.reports.snapshot import normal_path
 from pressrun.settings import Settings
 from pressrun.store.places import SourceFile

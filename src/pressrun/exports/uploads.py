@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from pressrun.errors import InvalidInput
 from pressrun.exports.options import check_text
-from pressrun.reports.data_file import DataFile, ItemsFile
-from pressrun.reports.json_text import encode_json
+from pressrun.reports.data.data_file import DataFile, ItemsFile
+from pressrun.reports.data.json_text import encode_json
 from pressrun.store.base import CHUNK_BYTES
 
 Data = Mapping[str, Any] | str | os.PathLike[str] | DataFile

@@ -18,7 +18,7 @@ from pressrun.pipeline.references import ReferenceSettler
 from pressrun.pipeline.render import plan_overlay, render_contents, render_overlay
 from pressrun.pipeline.steps import StepRunner
 from pressrun.progress import Result, Tally
-from pressrun.reports.layout import OverlayPage, PrintedSection
+from pressrun.reports.pages.layout import OverlayPage, PrintedSection
 from pressrun.reports.plan import Plan
 
 Merged = TypeVar("Merged")

@@ -19,7 +19,7 @@ from pressrun.pipeline.register import planned_facts
 from pressrun.pipeline.render import preview_section
 from pressrun.pipeline.steps import StepRunner
 from pressrun.progress import Worked
-from pressrun.reports.layout import Layout, PrintedSection
+from pressrun.reports.pages.layout import Layout, PrintedSection
 from pressrun.reports.plan import Plan
 from pressrun.store.inputs import Inputs, digest
 from pressrun.store.items import Group, ItemStore

@@ -5,11 +5,11 @@ from functools import cache, cached_property, lru_cache
 
 from pressrun.limits import Limits
 from pressrun.reports.assets import Assets
-from pressrun.reports.json_text import decode_json
+from pressrun.reports.data.json_text import decode_json
 from pressrun.reports.plan import Plan, ShardedPlan, Span
 from pressrun.reports.renderer import Renderer
 from pressrun.reports.snapshot import Snapshot
-from pressrun.reports.templates import Templates
+from pressrun.reports.templates.rendering import Templates
 from pressrun.store.base import Store
 from pressrun.store.cache import Cache
 from pressrun.store.inputs import Inputs

@@ -11,8 +11,8 @@ from pressrun.errors import InvalidInput, ReportError
 from pressrun.pipeline.context import AttemptContext, load_inputs
 from pressrun.pipeline.steps import StepRunner
 from pressrun.progress import Tally
-from pressrun.reports.chart_inputs import ChartInput, chart_inputs
-from pressrun.reports.charts import LIBRARY_VERSION
+from pressrun.reports.charts.drawing import LIBRARY_VERSION
+from pressrun.reports.charts.inputs import ChartInput, chart_inputs
 from pressrun.store.cache import Cache
 
 

@@ -15,7 +15,7 @@ from pressrun.pipeline.finish import finish, render_finishing
 from pressrun.pipeline.outputs import AssembledDocument
 from pressrun.pipeline.render import layout_of
 from pressrun.pipeline.stationery import stationery_at
-from pressrun.reports.layout import PrintedSection
+from pressrun.reports.pages.layout import PrintedSection
 from pressrun.store.cache import Cache, Entry
 from pressrun.store.results import save_result
 

@@ -11,7 +11,7 @@ from pressrun.batches import AttemptKey
 from pressrun.concurrency import map_bounded, write_in_thread
 from pressrun.errors import ReportError
 from pressrun.progress import Result
-from pressrun.reports.layout import PrintedSection
+from pressrun.reports.pages.layout import PrintedSection
 from pressrun.store import keys
 from pressrun.store.base import Store
 from pressrun.store.checksums import from_msgpack, to_msgpack

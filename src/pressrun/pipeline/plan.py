@@ -15,16 +15,16 @@ from pressrun.options import Options
 from pressrun.pipeline.context import load_plan, load_sharded_plan, store_at
 from pressrun.pipeline.register import Register, ShardedRegister, open_register
 from pressrun.pipeline.sharding import plan_in_shards, plan_whole
-from pressrun.reports import elements
 from pressrun.reports.claims import Claims
-from pressrun.reports.data import Dataset, check_data, read_dataset
-from pressrun.reports.data_file import DataFile, ItemsFile
+from pressrun.reports.data import elements
+from pressrun.reports.data.data_file import DataFile, ItemsFile
+from pressrun.reports.data.dataset import Dataset, check_data, read_dataset
+from pressrun.reports.data.element_schema import ElementSchema
+from pressrun.reports.data.elements import Element
+from pressrun.reports.data.json_text import decode_json, encode_json, parse_json
+from pressrun.reports.data.lists import Data, repeated_lists, with_room_for
+from pressrun.reports.data.params import read_params
 from pressrun.reports.definition import FILE
-from pressrun.reports.element_schema import ElementSchema
-from pressrun.reports.elements import Element
-from pressrun.reports.json_text import decode_json, encode_json, parse_json
-from pressrun.reports.lists import Data, repeated_lists, with_room_for
-from pressrun.reports.params import read_params
 from pressrun.reports.plan import refuse_warnings
 from pressrun.reports.planning import Form, Planner
 from pressrun.reports.properties import check_finishing

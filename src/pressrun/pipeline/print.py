@@ -17,7 +17,7 @@ from pressrun.pipeline.outputs import section_outputs
 from pressrun.pipeline.render import RenderedSection, render_sections
 from pressrun.pipeline.steps import StepRunner, StepTooSlow, WorkCrashed
 from pressrun.progress import Tally
-from pressrun.reports.layout import PrintedSection
+from pressrun.reports.pages.layout import PrintedSection
 from pressrun.reports.plan import Plan
 from pressrun.store.cache import Entry
 

@@ -9,7 +9,7 @@ from pressrun.pipeline.context import AttemptContext
 from pressrun.pipeline.print import Printer
 from pressrun.pipeline.render import Labels, layout_of, render_with_labels
 from pressrun.pipeline.steps import StepRunner
-from pressrun.reports.layout import PrintedSection
+from pressrun.reports.pages.layout import PrintedSection
 from pressrun.reports.plan import Plan
 
 _MOST_ROUNDS = 8

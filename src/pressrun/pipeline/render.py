@@ -11,11 +11,11 @@ from pressrun.pipeline.context import AttemptContext, load_inputs
 from pressrun.pipeline.draw import obtain_chart
 from pressrun.pipeline.stationery import examined_stationery
 from pressrun.reports.definition import FILE
-from pressrun.reports.layout import Layout, OverlayPage, PrintedSection
-from pressrun.reports.marks import on_their_pages
 from pressrun.reports.markup import PreparedPage
 from pressrun.reports.page import Page
-from pressrun.reports.page_functions import UNKNOWN_LABEL, PageCalls
+from pressrun.reports.pages.layout import Layout, OverlayPage, PrintedSection
+from pressrun.reports.pages.marks import on_their_pages
+from pressrun.reports.templates.page_functions import UNKNOWN_LABEL, PageCalls
 
 # One call returns no more than this, so that printing starts soon and memory stays bounded.
 _BATCH_SECONDS = 0.5

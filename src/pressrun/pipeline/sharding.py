@@ -9,7 +9,7 @@ import msgspec
 
 from pressrun.batches import Failures, ItemTerms
 from pressrun.pipeline.register import ShardedRegister
-from pressrun.reports.elements import Element
+from pressrun.reports.data.elements import Element
 from pressrun.reports.plan import Plan, Shard, ShardedPlan, Span
 from pressrun.reports.planning import PlannedItem, Planner
 from pressrun.store.formats import PlanSummary

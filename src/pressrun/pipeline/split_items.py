@@ -21,7 +21,7 @@ from pressrun.pipeline.print import Printer
 from pressrun.pipeline.register import ShardedRegister, planned_facts
 from pressrun.pipeline.steps import StepRunner
 from pressrun.progress import Tally, Worked
-from pressrun.reports.layout import PrintedSection
+from pressrun.reports.pages.layout import PrintedSection
 from pressrun.reports.plan import Plan
 from pressrun.store.archives import member_header
 from pressrun.store.items import Group, ItemFacts, ItemFile, ItemStore, read_item_file

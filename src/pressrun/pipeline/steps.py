@@ -13,10 +13,10 @@ from pressrun.concurrency import Turns
 from pressrun.errors import Crashed, ReportError, SetupError
 from pressrun.pipeline.context import AttemptContext, load_plan, load_sharded_plan, store_at
 from pressrun.processes.pool import Pool
-from pressrun.reports.charts import draw_chart
+from pressrun.reports.charts.drawing import draw_chart
 from pressrun.reports.definition import FILE
-from pressrun.reports.extensions import load_extensions
 from pressrun.reports.plan import Plan, ShardedPlan
+from pressrun.reports.templates.extensions import load_extensions
 from pressrun.settings import Settings
 from pressrun.store.formats import Manifest
 from pressrun.store.ledger import Ledger, not_found

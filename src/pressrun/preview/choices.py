@@ -12,10 +12,10 @@ import tomli_w
 from pressrun.errors import InvalidInput, blaming_tmpdir
 from pressrun.preview.inputs import PreviewInputs
 from pressrun.preview.view import Choice, Offer
-from pressrun.reports.data import read_dataset
-from pressrun.reports.data_file import DataFile
+from pressrun.reports.data.data_file import DataFile
+from pressrun.reports.data.dataset import read_dataset
+from pressrun.reports.data.lists import list_at
 from pressrun.reports.definition import FILE, Definition
-from pressrun.reports.lists import list_at
 from pressrun.reports.snapshot import Snapshot, decode_text
 
 _MOST_ITEMS = 5000

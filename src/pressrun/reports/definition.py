@@ -10,7 +10,7 @@ import msgspec
 
 from pressrun.document.parts import NumberingStyle
 from pressrun.errors import InvalidInput
-from pressrun.reports.params import ParamSpec
+from pressrun.reports.data.params import ParamSpec
 from pressrun.reports.tables.spec import ColumnType, NamedTableSpec, TableSpec, check_joins
 
 FILE = "report.toml"

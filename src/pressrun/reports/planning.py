@@ -8,15 +8,15 @@ from typing import IO, Any, NamedTuple
 from pressrun.errors import InvalidInput, ReportError, TooLarge
 from pressrun.limits import Limits
 from pressrun.reports.claims import Claims
-from pressrun.reports.data import encode_json, parse_json
+from pressrun.reports.data.elements import Element
+from pressrun.reports.data.json_text import encode_json, parse_json
+from pressrun.reports.data.lists import Data, without_lists
 from pressrun.reports.definition import FILE, SectionRule, field_name
-from pressrun.reports.elements import Element
 from pressrun.reports.filenames import safe_filename
-from pressrun.reports.filters import parse_locale
-from pressrun.reports.lists import Data, without_lists
+from pressrun.reports.filters.registry import parse_locale
 from pressrun.reports.plan import Document, Plan, Section, Span
 from pressrun.reports.snapshot import Snapshot, normal_path
-from pressrun.reports.templates import Names, Templates
+from pressrun.reports.templates.rendering import Names, Templates
 from pressrun.store.staging import Staging
 
 DEFAULT_LOCALE = "en-US"

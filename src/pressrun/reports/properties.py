@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from pressrun.errors import InvalidInput, ReportError
 from pressrun.limits import Limits
+from pressrun.reports.data.lists import Data
 from pressrun.reports.definition import FILE, Definition
-from pressrun.reports.lists import Data
 from pressrun.reports.planning import DEFAULT_LOCALE
 from pressrun.reports.snapshot import Snapshot
-from pressrun.reports.templates import Names, Templates
+from pressrun.reports.templates.rendering import Names, Templates
 
 # AES-256 in a PDF ignores the rest.
 _LONGEST_PASSWORD_BYTES = 127

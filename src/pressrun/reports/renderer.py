@@ -11,18 +11,18 @@ from markupsafe import Markup
 from pressrun.document.parts import ACCESSIBLE
 from pressrun.errors import InvalidInput, ReportError
 from pressrun.reports.assets import Assets
-from pressrun.reports.data import decode_json
+from pressrun.reports.data.json_text import decode_json
+from pressrun.reports.data.lists import Data, with_list, without_lists
 from pressrun.reports.definition import FILE, Definition
-from pressrun.reports.layout import OverlayPage
-from pressrun.reports.lists import Data, with_list, without_lists
-from pressrun.reports.marks import PageMarks, SectionMarks
+from pressrun.reports.filters.user_text_layout import with_user_text_styles
 from pressrun.reports.markup import PreparedPage, prepare_page
-from pressrun.reports.overlay import OverlayFragment, sheets
-from pressrun.reports.page_functions import PageCalls
+from pressrun.reports.pages.layout import OverlayPage
+from pressrun.reports.pages.marks import PageMarks, SectionMarks
+from pressrun.reports.pages.overlay import OverlayFragment, sheets
 from pressrun.reports.plan import Plan, Section, Span
-from pressrun.reports.templates import Templates
-from pressrun.reports.user_text_layout import with_user_text_styles
-from pressrun.reports.vocabulary import vocabulary_of
+from pressrun.reports.templates.page_functions import PageCalls
+from pressrun.reports.templates.rendering import Templates
+from pressrun.reports.templates.vocabulary import vocabulary_of
 
 
 class Renderer:

@@ -4,8 +4,8 @@ import pytest
 from PIL import Image
 
 from pressrun.errors import InvalidInput
-from pressrun.reports.data import read_dataset
-from pressrun.reports.data_file import DataFile
+from pressrun.reports.data.data_file import DataFile
+from pressrun.reports.data.dataset import read_dataset
 from pressrun.reports.definition import parse_definition
 
 SECTION = b'[[section]]\ntemplate = "page.html"\ntitle = "Only"\n'

@@ -6,8 +6,8 @@ import openpyxl
 import pytest
 
 from pressrun.errors import InvalidInput
-from pressrun.reports.data import read_dataset
-from pressrun.reports.data_file import DataFile
+from pressrun.reports.data.data_file import DataFile
+from pressrun.reports.data.dataset import read_dataset
 from pressrun.reports.definition import parse_definition
 
 SECTION = '\n[[section]]\ntemplate = "page.html"\ntitle = "Only"\n'

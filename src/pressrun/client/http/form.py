@@ -14,7 +14,7 @@ from pressrun.errors import InvalidInput, blaming_tmpdir
 from pressrun.exports.options import check_text
 from pressrun.exports.uploads import Upload, Uploads, as_json, chunks_of, items_as_lines
 from pressrun.options import OPTIONS, Options
-from pressrun.reports.params import params_as_text
+from pressrun.reports.data.params import params_as_text
 from pressrun.store.base import CHUNK_BYTES
 from pressrun.store.staging import Staging
 

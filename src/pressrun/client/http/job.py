@@ -12,7 +12,7 @@ from pressrun.client.job import File, Job
 from pressrun.errors import Conflict, NotFound, Unavailable
 from pressrun.exports.uploads import as_json
 from pressrun.models import Event, Item, ItemPage, ItemState, Status
-from pressrun.reports.json_text import parse_json
+from pressrun.reports.data.json_text import parse_json
 
 
 class HttpJob(Job):

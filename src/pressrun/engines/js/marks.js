@@ -1,6 +1,6 @@
 // On every page Chromium looks at every destination, so one for each row would take quadratic time. Of the
 // marks that follow each other on one page, the highest and the lowest are enough to tell where all of them are.
-// The highest says so in its id, `pressrun-mark-OWN:FIRST-LAST:LOWEST`, which reports/marks.py reads.
+// The highest says so in its id, `pressrun-mark-OWN:FIRST-LAST:LOWEST`, which reports/pages/marks.py reads.
 
 const MARK_ID = "pressrun-mark-";
 // Fewer keep their own destinations, so that a link leads to the very spot.

@@ -9,8 +9,8 @@ import tinycss2
 
 from pressrun.reports.css.rules import NEVER, Preludes, at_rule_of, condition_of, flattened, significant, walk
 
-_RUNNING = "put running headers and footers in the overlay, which sees `section` and `item`"
-_PAGE_NUMBER = "list page numbers in a section with `contents = true`"
+_RUNNING = "put running headers and footers in the overlay, which sees `section`, `item` and `marks`"
+_PAGE_NUMBER = 'write `page_of("id")` in the template, or list pages in a section with `contents = true`'
 _FOOTNOTE = "put notes at the end of the section, or in the overlay"
 _BOOKMARK = "bookmarks come from each section's `title`, and from its headings with `outline`"
 _BLEED = "enlarge `size` in `@page`, and draw any marks in the overlay"

@@ -13,9 +13,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pressrun.errors import ReportError
 from pressrun.reports.findings import Used
-from pressrun.reports.marks import MARK_ID, Mark
 from pressrun.reports.markup.styling import Styling
-from pressrun.reports.page_functions import MARK_CODE, MARK_COMMENT, WrittenMark
+from pressrun.reports.pages.marks import MARK_ID, Mark
+from pressrun.reports.templates.page_functions import MARK_CODE, MARK_COMMENT, WrittenMark
 
 _ANCHOR, _WRAPPER = "pressrun-mark", "pressrun-text"
 # The first layer's important rules win over all of the author's. An anchor is a point on the baseline: the

@@ -8,7 +8,6 @@ from selectolax.lexbor import LexborHTMLParser
 from pressrun.document.parts import Heading
 from pressrun.reports.assets import Assets
 from pressrun.reports.findings import Used
-from pressrun.reports.marks import Mark
 from pressrun.reports.markup.containment import limit_link_relations, remove_active_tags, serialised
 from pressrun.reports.markup.marking import MARK_STYLES, anchor_marks, with_marks_after_line_breaks
 from pressrun.reports.markup.navigation import list_headings, mark_links
@@ -18,7 +17,8 @@ from pressrun.reports.markup.tagging import ready_for_tags
 from pressrun.reports.markup.user_images import replace_unusable_user_images
 from pressrun.reports.markup.verdict import judge
 from pressrun.reports.page import Page
-from pressrun.reports.page_functions import References, WrittenMark
+from pressrun.reports.pages.marks import Mark
+from pressrun.reports.templates.page_functions import References, WrittenMark
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 from pressrun.errors import InvalidInput, ReportError
 from pressrun.reports.definition import Definition, field_name
-from pressrun.reports.sandbox import PartialData
+from pressrun.reports.templates.sandbox import PartialData
 
 Data = dict[str, Any]
 

@@ -15,9 +15,9 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from pressrun.reports.mark_sides import SIDE_FILTER, Side
-from pressrun.reports.marks import pack
-from pressrun.reports.values import as_text
+from pressrun.reports.filters.values import as_text
+from pressrun.reports.pages.marks import pack
+from pressrun.reports.templates.mark_sides import SIDE_FILTER, Side
 
 # Digits alone, which no filter changes, and which no data can guess. It never reaches a printed page.
 MARK_CODE = f"{secrets.randbelow(10**18):018}:"

@@ -4,12 +4,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from pressrun.errors import InvalidInput
-from pressrun.reports.data_file import DataFile
+from pressrun.reports.data.data_file import DataFile
+from pressrun.reports.data.json_text import parse_json
 from pressrun.reports.definition import Definition
-from pressrun.reports.json_text import decode_json, encode_json, parse_json
 from pressrun.reports.snapshot import Snapshot
-
-__all__ = ["DataFile", "decode_json", "encode_json", "parse_json"]
 
 _MOST_FAULTS = 20
 
@@ -59,7 +57,7 @@ def read_dataset(
     elif not definition.tables:
         raise InvalidInput(f"{file.name} is a table, but report.toml has no [table]: add one, or give JSON")
     if tables or (definition.tables and not is_json):
-        from pressrun.reports.named_tables import read_named_tables
+        from pressrun.reports.data.named_tables import read_named_tables
         from pressrun.reports.tables.joining import Join
 
         named = read_named_tables(tables, None if is_json else file, values, streamed, definition, max_depth)
@@ -78,13 +76,13 @@ def schema_faults(
 ) -> list[SchemaFault]:
     if (schema := snapshot.definition.schema) is None:
         return []
-    from pressrun.reports.schema import find_faults
+    from pressrun.reports.data.schema import find_faults
 
     return [SchemaFault(*fault) for fault in find_faults(data, name, snapshot, schema, most)]
 
 
 def describe_faults(faults: list[SchemaFault], name: str, snapshot: Snapshot, root: str = "data") -> str:
-    from pressrun.reports.schema import json_path
+    from pressrun.reports.data.schema import json_path
 
     named = "; ".join(f"{json_path(fault.path, root)}: {fault.message}" for fault in faults[:_MOST_FAULTS])
     more = "; and more" if len(faults) > _MOST_FAULTS else ""

@@ -12,14 +12,14 @@ from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment, modifies_known_mutable
 from markupsafe import Markup
 
-from pressrun.reports.data import encode_json
-from pressrun.reports.dates import Clock, parse_timezone
-from pressrun.reports.extensions import load_extensions
-from pressrun.reports.filters import parse_locale, template_filters
-from pressrun.reports.mark_sides import note_mark_sides
-from pressrun.reports.page_functions import add_page_functions
-from pressrun.reports.translating import TransBlocks
-from pressrun.reports.values import as_text, defined, exact, formattable, printable
+from pressrun.reports.data.json_text import encode_json
+from pressrun.reports.filters.dates import Clock, parse_timezone
+from pressrun.reports.filters.registry import parse_locale, template_filters
+from pressrun.reports.filters.values import as_text, defined, exact, formattable, printable
+from pressrun.reports.templates.extensions import load_extensions
+from pressrun.reports.templates.mark_sides import note_mark_sides
+from pressrun.reports.templates.page_functions import add_page_functions
+from pressrun.reports.templates.translating import TransBlocks
 
 COMMENT_IN_CSS = (
     "`{#` starts a template comment, which needs a `#}` to end it. If this is CSS, put a space between "

@@ -14,11 +14,11 @@ from typing import Any
 
 from babel import Locale, UnknownLocaleError, numbers
 
-from pressrun.reports.barcodes import barcode
-from pressrun.reports.dates import Clock, DateFilters
-from pressrun.reports.jinja_filters import adapted_filters
-from pressrun.reports.user_text import markdown, rich_text
-from pressrun.reports.values import shown
+from pressrun.reports.filters.barcodes import barcode
+from pressrun.reports.filters.dates import Clock, DateFilters
+from pressrun.reports.filters.jinja_filters import adapted_filters
+from pressrun.reports.filters.user_text import markdown, rich_text
+from pressrun.reports.filters.values import shown
 
 MAX_PLACES = 20
 

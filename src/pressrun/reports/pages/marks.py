@@ -14,7 +14,7 @@ import msgspec
 from markupsafe import Markup
 from msgspec.msgpack import Ext
 
-from pressrun.reports.values import defined
+from pressrun.reports.filters.values import defined
 
 MARK_ID = "pressrun-mark-"
 # engines/js/marks.js leaves one such id for many: the first and last of them, and the lowest on the page.

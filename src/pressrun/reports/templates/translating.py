@@ -14,9 +14,9 @@ from jinja2.ext import InternationalizationExtension
 from jinja2.parser import Parser
 from markupsafe import Markup, escape
 
-from pressrun.reports.catalogues import FOLDER, Catalogue, Catalogues, message_key
-from pressrun.reports.filters import parse_locale
-from pressrun.reports.values import as_text, formattable, shown
+from pressrun.reports.filters.registry import parse_locale
+from pressrun.reports.filters.values import as_text, formattable, shown
+from pressrun.reports.templates.catalogues import FOLDER, Catalogue, Catalogues, message_key
 
 _IS_BLOCK = "__trans_block"
 _NAMED = re.compile(r"%%|%\((\w+)\)([#0 +-]*\d*(?:\.\d+)?[sdif])")

@@ -16,9 +16,9 @@ from markdown_it.rules_inline import StateInline
 from markupsafe import Markup
 from selectolax.lexbor import LexborHTMLParser
 
-from pressrun.reports.nesting import shallow_pieces
-from pressrun.reports.user_text_layout import WRAPPER_CLASS, fitted
-from pressrun.reports.values import as_text
+from pressrun.reports.filters.nesting import shallow_pieces
+from pressrun.reports.filters.user_text_layout import WRAPPER_CLASS, fitted
+from pressrun.reports.filters.values import as_text
 
 _BLOCK_TAGS = "p div blockquote pre hr br h1 h2 h3 h4 h5 h6 ul ol li dl dt dd figure figcaption"
 _TABLE_TAGS = "table caption thead tbody tfoot tr th td"

@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 
 from babel import Locale, dates
 
-from pressrun.reports.values import shown
+from pressrun.reports.filters.values import shown
 
 FORMAT_NAMES = ("short", "medium", "long", "full")
 

@@ -14,11 +14,18 @@ from jinja2 import TemplateSyntaxError, nodes
 from jinja2.meta import find_referenced_templates
 
 from pressrun.errors import InvalidInput
-from pressrun.reports.catalogues import FOLDER, Catalogue, MessageKey, catalogue_path, key_of, message_key
 from pressrun.reports.definition import FILE
-from pressrun.reports.filters import parse_locale
-from pressrun.reports.sandbox import Sandbox
+from pressrun.reports.filters.registry import parse_locale
 from pressrun.reports.snapshot import Snapshot, normal_path
+from pressrun.reports.templates.catalogues import (
+    FOLDER,
+    Catalogue,
+    MessageKey,
+    catalogue_path,
+    key_of,
+    message_key,
+)
+from pressrun.reports.templates.sandbox import Sandbox
 
 # Whether each function takes a context, and whether it takes a plural.
 _FUNCTIONS = {"_": (0, 0), "gettext": (0, 0), "ngettext": (0, 1), "pgettext": (1, 0), "npgettext": (1, 1)}

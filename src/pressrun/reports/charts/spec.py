@@ -9,11 +9,11 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from pressrun.errors import InvalidInput, ReportError
-from pressrun.reports.chart_fields import data_sources, missing_fields, views
-from pressrun.reports.chart_times import WallClock
-from pressrun.reports.charts import draw_chart
-from pressrun.reports.data import decode_json, parse_json
-from pressrun.reports.dates import parse_timezone, rules_version
+from pressrun.reports.charts.drawing import draw_chart
+from pressrun.reports.charts.fields import data_sources, missing_fields, views
+from pressrun.reports.charts.times import WallClock
+from pressrun.reports.data.json_text import decode_json, parse_json
+from pressrun.reports.filters.dates import parse_timezone, rules_version
 from pressrun.reports.snapshot import decode_text
 
 _MARKS = (

@@ -15,7 +15,7 @@ import msgspec
 from babel import Locale, dates, numbers
 
 from pressrun.errors import ReportError
-from pressrun.reports.filters import parse_locale
+from pressrun.reports.filters.registry import parse_locale
 
 LIBRARY_VERSION: str = f"vl-convert {version('vl-convert-python')}"
 

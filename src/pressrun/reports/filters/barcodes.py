@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from markupsafe import Markup, escape
 
-from pressrun.reports.values import as_text, shown
+from pressrun.reports.filters.values import as_text, shown
 
 _FORMATS = {
     "qr": "QRCode",

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from pressrun.errors import InvalidInput
-from pressrun.reports.data import SchemaFault, describe_faults, encode_json, schema_faults
-from pressrun.reports.elements import Element
-from pressrun.reports.lists import Data, with_list
+from pressrun.reports.data.dataset import SchemaFault, describe_faults, schema_faults
+from pressrun.reports.data.elements import Element
+from pressrun.reports.data.json_text import encode_json
+from pressrun.reports.data.lists import Data, with_list
 from pressrun.reports.snapshot import Snapshot
 
 _CHUNK_BYTES = 256 * 1024

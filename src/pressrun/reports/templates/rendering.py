@@ -14,12 +14,12 @@ from jinja2 import Template, TemplateError, TemplateNotFound, TemplateSyntaxErro
 
 from pressrun.errors import InvalidInput, ReportError
 from pressrun.limits import Limits
-from pressrun.reports.catalogues import Catalogues
-from pressrun.reports.dates import parse_timezone
-from pressrun.reports.sandbox import COMMENT_IN_CSS, Sandbox
+from pressrun.reports.filters.dates import parse_timezone
 from pressrun.reports.snapshot import Snapshot
-from pressrun.reports.translating import MissingMessages, Translator
-from pressrun.reports.vocabulary import vocabulary_of
+from pressrun.reports.templates.catalogues import Catalogues
+from pressrun.reports.templates.sandbox import COMMENT_IN_CSS, Sandbox
+from pressrun.reports.templates.translating import MissingMessages, Translator
+from pressrun.reports.templates.vocabulary import vocabulary_of
 
 Names = Mapping[str, Any]
 

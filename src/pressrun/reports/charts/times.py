@@ -12,7 +12,7 @@ from decimal import Decimal
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from pressrun.reports.dates import in_zone
+from pressrun.reports.filters.dates import in_zone
 
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d(?::?\d\d)?)")
 _READ_IN_UTC = re.compile(r"\butc\w*\((?:\w+\()*datum\W+(\w+)")

@@ -8,13 +8,13 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from pressrun.errors import ReportError
-from pressrun.reports.chart_spec import ChartExtras, ChartSpec
-from pressrun.reports.data import decode_json, encode_json
+from pressrun.reports.charts.spec import ChartExtras, ChartSpec
+from pressrun.reports.data.json_text import decode_json, encode_json
 from pressrun.reports.definition import FILE, ChartRule
-from pressrun.reports.filters import parse_currency
+from pressrun.reports.filters.registry import parse_currency
 from pressrun.reports.plan import Section
 from pressrun.reports.renderer import Renderer
-from pressrun.reports.templates import Names
+from pressrun.reports.templates.rendering import Names
 
 # A spec keeps what it has parsed, and most reports draw one spec for every item.
 _spec = lru_cache(maxsize=64)(ChartSpec)

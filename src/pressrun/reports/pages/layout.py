@@ -10,9 +10,9 @@ import msgspec
 
 from pressrun.document.parts import Heading, Numbering, anchor_id, place_id
 from pressrun.reports.definition import SectionRule
-from pressrun.reports.marks import read_marks, unpack
-from pressrun.reports.page_functions import UNKNOWN_LABEL, References
+from pressrun.reports.pages.marks import read_marks, unpack
 from pressrun.reports.plan import Document, Plan, Section
+from pressrun.reports.templates.page_functions import UNKNOWN_LABEL, References
 
 
 class PrintedSection(msgspec.Struct, frozen=True, array_like=True):

@@ -15,7 +15,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pressrun.reports.markup import PreparedPage
 from pressrun.reports.page import Page
-from pressrun.reports.selectors import SelectorReach, selector_reach
+from pressrun.reports.pages.selectors import SelectorReach, selector_reach
 
 # Takes a sheet's HTML and its locale.
 Prepare = Callable[[str, str], PreparedPage]

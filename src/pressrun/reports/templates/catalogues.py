@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from pressrun.errors import InvalidInput
 from pressrun.reports.definition import FILE
-from pressrun.reports.filters import parse_locale
+from pressrun.reports.filters.registry import parse_locale
 from pressrun.reports.snapshot import Snapshot
 
 if TYPE_CHECKING:

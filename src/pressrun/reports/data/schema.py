@@ -12,7 +12,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from pressrun.errors import InvalidInput
-from pressrun.reports.json_text import encode_json, parse_json
+from pressrun.reports.data.json_text import encode_json, parse_json
 from pressrun.reports.snapshot import Snapshot, normal_path
 
 # `multipleOf` fails where the quotient has more digits than this.

@@ -12,8 +12,8 @@ from jinja2 import Environment, filters, pass_environment, pass_eval_context
 from jinja2.nodes import EvalContext
 from markupsafe import Markup, escape
 
-from pressrun.reports.marks import known_sum
-from pressrun.reports.values import as_text, exact, formattable, printable
+from pressrun.reports.filters.values import as_text, exact, formattable, printable
+from pressrun.reports.pages.marks import known_sum
 
 _TAKING_TEXT = (
     "capitalize center e escape forceescape indent lower safe string title trim truncate upper wordcount"

@@ -6,9 +6,9 @@ from dataclasses import replace
 import msgspec
 
 from pressrun.errors import InvalidInput
-from pressrun.reports.data_file import DataFile
+from pressrun.reports.data.data_file import DataFile
+from pressrun.reports.data.json_text import parse_json
 from pressrun.reports.definition import FILE, Definition
-from pressrun.reports.json_text import parse_json
 from pressrun.reports.tables.reader import is_workbook, read_listed_table, read_table
 from pressrun.reports.tables.spec import TableSpec, lineage
 from pressrun.reports.tables.table import Table

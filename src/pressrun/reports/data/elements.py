@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple
 
 from pressrun.errors import InvalidInput, TooLarge
 from pressrun.limits import Limits
-from pressrun.reports.data import encode_json, parse_json
+from pressrun.reports.data.json_text import encode_json, parse_json
 
 HALF_A_CHARACTER = "holds half of a surrogate pair, which is not a character"
 _GZIP = b"\x1f\x8b"

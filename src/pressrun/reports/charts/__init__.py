@@ -1,0 +1,1 @@
+"""From a Vega-Lite spec and its rows to SVG."""

@@ -1,0 +1,1 @@
+"""Reads what an export is made from: JSON, streamed items and parameters, checked against the schema."""

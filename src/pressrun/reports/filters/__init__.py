@@ -1,0 +1,1 @@
+"""What templates can do to a value. `registry.py` names every filter."""
