@@ -162,6 +162,8 @@ CHECKS = {
     "put /api/schedules/{name}": Checks.refused,
     "delete /api/schedules/{name}": Checks.refused,
     "post /api/schedules/{name}/trigger": Checks.refused,
+    "post /api/schedules/{name}/pause": Checks.refused,
+    "post /api/schedules/{name}/resume": Checks.refused,
     "get /healthz": Checks.same_for_all,
     "get /readyz": Checks.same_for_all,
     "get /metrics": Checks.refused,

@@ -114,6 +114,11 @@ async def read_fields(request: Request, kind: type[Kind]) -> Kind:
     return _fields_from_json(_members(await _limited(request, _LARGEST_FIELDS).body() or b"{}"), kind)
 
 
+async def read_json(request: Request, limit: int) -> Any:
+    """A whole JSON body, with exact decimals."""
+    return await asyncio.to_thread(parse_json, await _limited(request, limit).body(), "the body")
+
+
 def describe_body(kind: type[Fields], *, with_data: bool = True, with_items: bool = False) -> dict[str, Any]:
     """For OpenAPI, since FastAPI does not read these bodies itself."""
 

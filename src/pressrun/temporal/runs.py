@@ -112,7 +112,7 @@ class Runs:
                 return False
             if await run.memo_value("attempt", 0) != attempt:
                 return False
-            await _unless_gone(
+            await unless_gone(
                 self._client.get_workflow_handle(run.id, run_id=run.run_id).cancel(reason=reason)
             )
         return True
@@ -152,7 +152,7 @@ class Runs:
             raise Conflict("the export runs in another process with a Temporal of its own: cancel it there")
         if isinstance(run, WorkflowExecutionDescription):
             async with self.temporal.reaching():
-                await _unless_gone(
+                await unless_gone(
                     self._client.get_workflow_handle(run.id, run_id=run.run_id).cancel(reason=reason)
                 )
 
@@ -227,7 +227,7 @@ class Runs:
             await self._start(manifest)
 
     async def _describe(self, export_id: str) -> WorkflowExecutionDescription | None:
-        return await _unless_gone(self._client.get_workflow_handle(export_id).describe())
+        return await unless_gone(self._client.get_workflow_handle(export_id).describe())
 
     def _is_on_our_queue(self, run: WorkflowExecutionDescription) -> bool:
         """Deployments that share a namespace may have given one id to different exports."""
@@ -240,7 +240,7 @@ class Runs:
             with suppress(WorkflowFailureError):
                 await asyncio.wait_for(handle.result(), _CLOSING_SECONDS)
         except TimeoutError:
-            await _unless_gone(handle.terminate(reason="a later attempt has begun"))
+            await unless_gone(handle.terminate(reason="a later attempt has begun"))
 
     async def _stop_with_no_worker(
         self, manifest: Manifest, run: WorkflowExecutionDescription
@@ -289,7 +289,7 @@ class Runs:
         return standing
 
 
-async def _unless_gone(call: Awaitable[Answer]) -> Answer | None:
+async def unless_gone(call: Awaitable[Answer]) -> Answer | None:
     try:
         return await call
     except RPCError as error:
