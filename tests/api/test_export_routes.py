@@ -12,7 +12,7 @@ from tests.support.sse import all_events, read_events
 from tests.support.waiting import until
 
 RUNNING_FIELDS = {"id", "report", "title", "reference", "state", "attempt", "completed", "total"}
-RUNNING_FIELDS |= {"createdAt", "eventsUrl", "warnings", "failedItems"}
+RUNNING_FIELDS |= {"createdAt", "eventsUrl", "warnings", "failedItems", "reportDigest"}
 ENDED_FIELDS = RUNNING_FIELDS | {"elapsedMillis", "expiresAt", "chartsDrawn", "chartsReused"}
 ENDED_FIELDS |= {"sectionsPrinted", "sectionsReused"}
 
