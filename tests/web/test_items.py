@@ -16,26 +16,30 @@ title = "{{ item.key }}"
 """
 
 
-async def test_a_failed_item_comes_first_and_is_found_corrected_and_downloaded(page, address, add_report):
+async def test_failed_items_come_first_and_one_is_found_corrected_and_downloaded(page, address, add_report):
     write_report(add_report("balances"), BALANCES, {"page.html": "Balance {{ item.balance }}"})
-    lines = "\n".join(map(json.dumps, [{"key": "A", "balance": 1}, {"key": MARKUP}])).encode()
+    failing = [MARKUP, *(f"B{number}" for number in range(25))]
+    customers = [{"key": "A", "balance": 1}, *({"key": key} for key in failing)]
+    lines = "\n".join(map(json.dumps, customers)).encode()
     await page.set_viewport_size({"width": 320, "height": 640})
     await page.goto(address)
     await page.get_by_role("combobox", name="Report").select_option("balances")
     await page.get_by_role("checkbox").check()
     await page.get_by_text("More options").click()
-    await page.get_by_label("Items that may fail").fill("1")
+    await page.get_by_label("Items that may fail").fill("26")
     await page.get_by_label("Items file").set_input_files(
         {"name": "a.jsonl", "mimeType": "", "buffer": lines}
     )
     card = await start_export(page)
     await reaches(card, "Done")
-    await expect(card).to_contain_text("1 item failed.")
+    await expect(card).to_contain_text("26 items failed.")
 
     await card.get_by_role("link", name="Items").press("Enter")
     await expect(page.get_by_role("heading", name="An export and its items")).to_be_focused()
     rows = page.locator(".item")
-    await expect(rows.get_by_role("heading")).to_have_text([MARKUP, "A"])
+    await expect(rows.get_by_role("heading")).to_have_text(failing[:25])
+    await button(page, "Show more items").press("Enter")
+    await expect(rows.get_by_role("heading")).to_have_text([*failing, "A"])
     await expect(rows.first).to_contain_text("no key 'balance'")
 
     await page.get_by_label("Find by key").fill("absent")

@@ -8,7 +8,7 @@ import { Pager } from "./pager.js";
 import { Rows } from "./rows.js";
 import { goHome } from "./screens.js";
 import { watchSearch } from "./search.js";
-import { learn, onStatus, statusOf } from "./statuses.js";
+import { learn, onForgotten, onStatus, statusOf } from "./statuses.js";
 
 const section = document.querySelector("#recent");
 const form = section.querySelector("form");
@@ -57,4 +57,5 @@ function offerReports(names) {
 }
 
 onReports(offerReports);
+onForgotten((id) => arrange(listedIds().filter((each) => each !== id)));
 onStatus((status) => cards.viewOf(status.id)?.show(status));
