@@ -8,108 +8,204 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 import httpx
+from botocore.exceptions import BotoCoreError, ClientError
 
-from tests.chaos.cluster import Instance
+from tests.chaos.cluster import Cluster, Instance
 from tests.chaos.orders import Order
-from tests.support.sse import Sent, all_events, read_events
+from tests.support.sse import Sent, read_events
 
 _RETRY_SECONDS = 0.3
 _MOST_TRIES = 1000
 _HANG_UP_CHANCE = 0.1
+_LOOK_SECONDS = 0.5
+_TRY_AGAIN = (408, 503)
 
 
-class Refused(Exception):
+class Refused(AssertionError):
     """An answer that no fault excuses."""
 
 
 @dataclass
-class Export:
-    """What a caller saw of one order."""
+class Look:
+    """A destination at one moment, and the items that the API had called done just before."""
+
+    items: list[dict]
+    files: dict[str, bytes]
+
+
+@dataclass
+class Attempt:
+    """What a caller saw of one attempt."""
 
     order: Order
-    id: str | None = None
     events: list[Sent] = field(default_factory=list)
+    # The same stream, asked for again in one piece.
+    replayed: list[Sent] = field(default_factory=list)
     file: bytes | None = None
-    problem: str | None = None
+    # The last one is from after its end.
+    looks: list[Look] = field(default_factory=list)
 
     @property
     def ended(self) -> bool:
-        return bool(self.events) and self.events[-1].name in ("done", "failed")
+        return _has_end(self.events)
+
+
+@dataclass
+class Export:
+    """What a caller saw of one order. If items failed, a second attempt has their corrections."""
+
+    order: Order
+    id: str | None = None
+    attempts: list[Attempt] = field(default_factory=list)
+    problem: str | None = None
+    over: bool = False
+
+    @property
+    def path(self) -> str:
+        return f"/api/exports/{self.id}"
 
 
 class Callers:
-    def __init__(self, http: httpx.AsyncClient, apis: list[Instance], seed: int):
+    """Sees orders through. Those in `exports` must all end whole, whatever happens."""
+
+    def __init__(self, http: httpx.AsyncClient, cluster: Cluster, seed: int):
+        self.http = http
         self.exports: list[Export] = []
         self.counts: Counter[str] = Counter()
         self.open_streams: Counter[Instance] = Counter()
-        self._http = http
-        self._apis = apis
-        self._seed = seed
+        self._cluster = cluster
+        self._chance = random.Random(f"{seed} callers")
 
     def in_flight(self) -> list[str]:
-        return [export.id for export in self.exports if export.id and not export.ended]
+        return [export.id for export in self.exports if export.id and not export.over]
 
     def ended(self) -> int:
-        return sum(export.ended for export in self.exports)
+        return sum(export.over for export in self.exports)
 
-    async def see_through(self, order: Order):
-        export, chance = Export(order), random.Random(f"{self._seed} caller {order.name}")
-        self.exports.append(export)
-        turns = itertools.cycle(chance.sample(self._apis, len(self._apis)))
+    async def see_through(self, order: Order) -> Export:
+        return await self.finish(await self.begin(order))
+
+    async def begin(self, order: Order) -> Export:
+        self.exports.append(export := Export(order))
         try:
-            export.id = await self._persist("start", turns, self._start, order)
-            if await self._persist("start", turns, self._start, order) != export.id:
+            export.id = await self.start(order.body, order.key or order.name)
+            if await self.start(order.body, order.key or order.name) != export.id:
                 raise Refused("its idempotency key gave a second export")
-            while not export.ended:
-                await self._persist("stream", turns, self._follow, export, chance)
-            if export.events[-1].name == "done":
-                export.file = await self._persist("download", turns, self._download, export)
         except Refused as error:
             export.problem = str(error)
+        return export
 
-    async def replay(self, export: Export) -> list[Sent]:
-        """The whole stream in one piece."""
-        return await all_events(self._http, f"{self._apis[0].address}/api/exports/{export.id}/events")
+    async def finish(self, export: Export) -> Export:
+        try:
+            if not export.problem:
+                first = await self._attend(export, export.order)
+                if export.order.broken and first.file:
+                    await self._correct(export)
+                    await self._attend(export, export.order.mended)
+        except Refused as error:
+            export.problem = str(error)
+        export.over = True
+        return export
 
-    async def _persist(self, what, turns, request, *arguments):
-        for api in itertools.islice(turns, _MOST_TRIES):
-            if api.address:
-                with suppress(httpx.TransportError, httpx.HTTPStatusError):
-                    return await request(api, *arguments)
-                self.counts[f"{what}s repeated"] += 1
+    async def start(self, body: dict, key: str) -> str:
+        headers = {"Idempotency-Key": key}
+        return (await self.ask("POST", "/api/exports", 202, json=body, headers=headers)).json()["id"]
+
+    async def status(self, export_id: str) -> dict:
+        return (await self.ask("GET", f"/api/exports/{export_id}", 200)).json()
+
+    async def ask(self, method: str, path: str, *statuses: int, **options) -> httpx.Response:
+        async def send(api):
+            response = await self.http.request(method, api.address + path, **options)
+            await _expect(response, *statuses)
+            return response
+
+        return await self._persist("request", send)
+
+    async def whole_stream(self, export_id: str) -> list[Sent]:
+        async def read(api):
+            async with self.http.stream("GET", f"{api.address}/api/exports/{export_id}/events") as response:
+                await _expect(response, 200)
+                return [event async for event in read_events(response)]
+
+        while not _has_end(events := await self._persist("stream", read)):
             await asyncio.sleep(_RETRY_SECONDS)
-        raise Refused(f"its {what} failed {_MOST_TRIES} times")
+        return events
 
-    async def _start(self, api: Instance, order: Order) -> str:
-        headers = {"Idempotency-Key": order.name}
-        response = await self._http.post(f"{api.address}/api/exports", json=order.body, headers=headers)
-        await _expect(202, response)
-        return response.json()["id"]
+    async def _attend(self, export: Export, order: Order) -> Attempt:
+        export.attempts.append(attempt := Attempt(order))
+        looking = asyncio.create_task(self._keep_looking(export, attempt)) if order.deliver else None
+        try:
+            while not attempt.ended:
+                await self._persist("stream", lambda api: self._follow(api, export, attempt))
+        except BaseException:
+            if looking:
+                looking.cancel()
+            raise
+        if looking:
+            await looking
+        if attempt.events[-1].name == "done":
+            attempt.replayed = await self.whole_stream(export.id)
+            attempt.file = (await self.ask("GET", attempt.events[-1].data["downloadUrl"], 200)).content
+        return attempt
 
-    async def _follow(self, api: Instance, export: Export, chance: random.Random):
-        headers = {"Last-Event-ID": export.events[-1].id} if export.events else {}
-        url = f"{api.address}/api/exports/{export.id}/events"
-        async with self._http.stream("GET", url, headers=headers) as response:
-            await _expect(200, response)
+    async def _follow(self, api: Instance, export: Export, attempt: Attempt):
+        headers = {"Last-Event-ID": attempt.events[-1].id} if attempt.events else {}
+        async with self.http.stream("GET", f"{api.address}{export.path}/events", headers=headers) as response:
+            await _expect(response, 200)
             self.counts["streams resumed"] += bool(headers)
             self.open_streams[api] += 1
             try:
                 async for event in read_events(response):
-                    export.events.append(event)
-                    if chance.random() < _HANG_UP_CHANCE:
+                    attempt.events.append(event)
+                    if self._chance.random() < _HANG_UP_CHANCE:
                         return
             finally:
                 self.open_streams[api] -= 1
 
-    async def _download(self, api: Instance, export: Export) -> bytes:
-        response = await self._http.get(f"{api.address}{export.events[-1].data['downloadUrl']}")
-        await _expect(200, response)
-        return response.content
+    async def _keep_looking(self, export: Export, attempt: Attempt):
+        """As a system would that collects each PDF as soon as it is there."""
+        read = self._cluster.destinations.files
+        while True:
+            last = attempt.ended
+            items = (await self.ask("GET", f"{export.path}/items?state=done&limit=200", 200)).json()["items"]
+            # The store may be down, and a retry removes failed.csv.
+            with suppress(BotoCoreError, ClientError, FileNotFoundError):
+                attempt.looks.append(
+                    Look(items, await asyncio.to_thread(read, export.order.deliver, export.id))
+                )
+                if last:
+                    return
+            await asyncio.sleep(_LOOK_SECONDS)
+
+    async def _correct(self, export: Export):
+        items = {number: export.order.mended.elements[number - 1] for number in export.order.broken}
+        # A repeat finds that the request whose answer was lost has begun the attempt.
+        answer = await self.ask("POST", f"{export.path}/retry", 202, 409, json={"items": items})
+        if (await self.status(export.id))["attempt"] != 2:
+            raise Refused(f"its retry did not begin a second attempt: {answer.text}")
+
+    async def _persist(self, what: str, request):
+        apis = self._cluster.apis
+        for api in itertools.islice(itertools.cycle(self._chance.sample(apis, len(apis))), _MOST_TRIES):
+            if api.address:
+                with suppress(httpx.TransportError, httpx.HTTPStatusError):
+                    return await request(api)
+                self.counts[f"{what}s repeated"] += 1
+                await asyncio.sleep(_RETRY_SECONDS)
+            elif not any(each.address for each in apis):
+                await asyncio.sleep(_RETRY_SECONDS)
+        raise Refused(f"a {what} failed {_MOST_TRIES} times")
 
 
-async def _expect(status: int, response: httpx.Response):
-    if response.status_code == 503:
+def _has_end(events: list[Sent]) -> bool:
+    return bool(events) and events[-1].name in ("done", "failed")
+
+
+async def _expect(response: httpx.Response, *statuses: int):
+    if response.status_code in statuses:
+        return
+    if response.status_code in _TRY_AGAIN:
         response.raise_for_status()
-    if response.status_code != status:
-        await response.aread()
-        raise Refused(f"{response.request.url.path} answered {response.status_code}: {response.text}")
+    await response.aread()
+    raise Refused(f"{response.request.url.path} answered {response.status_code}: {response.text}")

@@ -2,7 +2,8 @@
 
 import asyncio
 import signal
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+import sys
+from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -11,6 +12,7 @@ from temporalio.client import Client
 from pressrun.embedded.temporal import ensure_temporal
 from pressrun.embedded.temporal_server import Server, free_ports, run_server
 from pressrun.temporal.runs import REPORT_ATTRIBUTE
+from tests.chaos.destinations import Destinations
 from tests.chaos.orders import write_reports
 from tests.support.programs import Program, still_running
 from tests.support.s3 import S3Server
@@ -23,6 +25,8 @@ class Instance:
         self.name = folder.name
         self.folder = folder
         self.address = None
+        # Whose Pressrun its next life runs.
+        self.python = sys.executable
         # Every process that it was seen to start. Only these are ever signalled.
         self.offspring: set[psutil.Process] = set()
         self._command = command
@@ -46,7 +50,7 @@ class Instance:
         (disk / "tmp").mkdir(parents=True)
         own = {"PRESSRUN_HOME": str(disk / "home"), "TMPDIR": str(disk / "tmp")}
         arguments = ["api", "--port=0"] if self._command == "api" else ["worker"]
-        self._lives.append(Program(arguments, self._environment | own, disk / "log", cwd=disk))
+        self._lives.append(Program(arguments, self._environment | own, disk / "log", disk, self.python))
         if self._command == "api":
             self.address = await self.program.address()
         else:
@@ -72,6 +76,7 @@ class Instance:
 
     async def terminate(self) -> int:
         self.descendants()
+        self.address = None
         self.program.process.terminate()
         return await self.program.exit_status()
 
@@ -89,12 +94,13 @@ class Instance:
                     process.kill()
 
 
-class TemporalProcess:
+class DevelopmentTemporal:
     """The development server on an SQLite file, so that it comes back with what it knew."""
 
-    def __init__(self, database: Path):
+    def __init__(self, folder: Path):
         self.server = Server(*free_ports(0))
-        self._database = database
+        self.environment = {"TEMPORAL_ADDRESS": self.server.address}
+        self._database = folder / "temporal.db"
         self._running = AsyncExitStack()
 
     async def start(self):
@@ -108,18 +114,26 @@ class TemporalProcess:
         """Leaving `run_server` sends SIGKILL."""
         await self._running.aclose()
 
+    open, close = start, kill
+
 
 class Cluster:
-    def __init__(self, folder: Path, s3: S3Server, apis: int, workers: int):
+    """One deployment, and the test's own way into its store."""
+
+    def __init__(self, folder: Path, s3: S3Server, temporal, apis: int, workers: int):
         self.s3 = s3
-        self.temporal = TemporalProcess(folder / "temporal.db")
+        self.temporal = temporal
+        self.destinations = Destinations(folder / "delivered", s3)
         shared = s3.new_store_environment() | {
-            "TEMPORAL_ADDRESS": self.temporal.server.address,
+            **temporal.environment,
             "PRESSRUN_CLEANUP_INTERVAL": "5",
+            "PRESSRUN_UPLOAD_IDLE_TIMEOUT": "3",
+            "PRESSRUN_DESTINATIONS": self.destinations.setting,
         }
         self.bucket, _, self._prefix = shared["PRESSRUN_STORE"].removeprefix("s3://").partition("/")
         # Workers get no reports: they work from the snapshot in the store.
-        with_reports = shared | {"PRESSRUN_REPORTS": str(write_reports(folder / "reports"))}
+        self.reports = write_reports(folder / "reports")
+        with_reports = shared | {"PRESSRUN_REPORTS": str(self.reports)}
         self.apis = [Instance(folder / f"api-{n + 1}", "api", with_reports) for n in range(apis)]
         self.workers = [Instance(folder / f"worker-{n + 1}", "worker", shared) for n in range(workers)]
         self.instances = [*self.apis, *self.workers]
@@ -127,20 +141,36 @@ class Cluster:
     async def start_missing(self, instances=None):
         await asyncio.gather(*(each.start() for each in instances or self.instances if not each.running))
 
-    def stored_keys(self) -> list[str]:
-        pages = self.s3.client.get_paginator("list_objects_v2").paginate(Bucket=self.bucket)
+    def stored_keys(self, under: str = "") -> list[str]:
+        listing = self.s3.client.get_paginator("list_objects_v2")
+        pages = listing.paginate(Bucket=self.bucket, Prefix=f"{self._prefix}/{under}")
         names = [entry["Key"] for page in pages for entry in page.get("Contents", [])]
         return [name.removeprefix(f"{self._prefix}/") for name in names if not name.endswith("/")]
 
+    def alter(self, key: str, change):
+        """Replaces a stored object by what `change` makes of its bytes."""
+        place = {"Bucket": self.bucket, "Key": f"{self._prefix}/{key}"}
+        with closing(self.s3.client.get_object(**place)["Body"]) as body:
+            self.s3.client.put_object(**place, Body=change(body.read()))
+
+    @contextmanager
+    def frozen_store(self):
+        """It then accepts connections, and answers none."""
+        self.s3._process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.s3._process.send_signal(signal.SIGCONT)
+
 
 @asynccontextmanager
-async def open_cluster(folder: Path, s3: S3Server, *, apis: int = 2, workers: int = 2):
+async def open_cluster(folder: Path, s3: S3Server, *, apis=2, workers=2, temporal=DevelopmentTemporal):
     """With Temporal running. The instances start when they are asked to."""
-    cluster = Cluster(folder, s3, apis, workers)
+    cluster = Cluster(folder, s3, temporal(folder), apis, workers)
     try:
-        await cluster.temporal.start()
+        await cluster.temporal.open()
         yield cluster
     finally:
         for instance in cluster.instances:
             instance.destroy()
-        await cluster.temporal.kill()
+        await cluster.temporal.close()

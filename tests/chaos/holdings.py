@@ -20,29 +20,36 @@ class Task:
     """One try of an activity or of a workflow task."""
 
     export_id: str
+    # The export's own, or that of one of its shards.
+    workflow_id: str
     kind: str
     id: str
     attempt: int
 
 
 async def held_by(client: Client, pid: int, export_ids: list[str]) -> list[Task]:
-    async def of_export(export_id):
-        handle = client.get_workflow_handle(export_id)
+    async def of_workflow(export_id, workflow_id):
+        handle = client.get_workflow_handle(workflow_id)
         run = (await handle.describe()).raw_description
         tasks = [
-            Task(export_id, each.activity_type.name, each.activity_id, each.attempt)
+            Task(export_id, workflow_id, each.activity_type.name, each.activity_id, each.attempt)
             for each in run.pending_activities
             if each.state == _ACTIVITY_STARTED and each.last_worker_identity.startswith(identity)
         ]
         if run.pending_workflow_task.state == _WORKFLOW_TASK_STARTED:
             last = (await handle.fetch_history()).events[-1]
             if last.workflow_task_started_event_attributes.identity.startswith(identity):
-                tasks.append(Task(export_id, _WORKFLOW_TASK, _start_of_workflow_task(run), 1))
+                tasks.append(Task(export_id, workflow_id, _WORKFLOW_TASK, _start_of_workflow_task(run), 1))
+        for child in run.pending_children:
+            if child.run_id:
+                tasks += await of_workflow(export_id, child.workflow_id)
         return tasks
 
     # The SDK's default identity.
     identity = f"{pid}@"
-    return [task for tasks in await asyncio.gather(*map(of_export, export_ids)) for task in tasks]
+    return [
+        task for tasks in await asyncio.gather(*map(of_workflow, export_ids, export_ids)) for task in tasks
+    ]
 
 
 async def until_resumed(client: Client, tasks: list[Task]):
@@ -52,10 +59,10 @@ async def until_resumed(client: Client, tasks: list[Task]):
         assert time.monotonic() < deadline, f"these were never resumed: {tasks}"
         await asyncio.sleep(_POLL_SECONDS)
         runs = {
-            export_id: (await client.get_workflow_handle(export_id).describe()).raw_description
-            for export_id in {task.export_id for task in tasks}
+            workflow_id: (await client.get_workflow_handle(workflow_id).describe()).raw_description
+            for workflow_id in {task.workflow_id for task in tasks}
         }
-        tasks = [task for task in tasks if _is_waiting(task, runs[task.export_id])]
+        tasks = [task for task in tasks if _is_waiting(task, runs[task.workflow_id])]
 
 
 def _is_waiting(task: Task, run) -> bool:

@@ -2,10 +2,16 @@
 
 import json
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from PIL import Image
+
 from tests.support.reports import write_report
+
+# Stands for the name of a combined export's one PDF.
+WHOLE = "its PDF"
+DESTINATIONS = ("folder", "bucket")
 
 _CHAPTERS = """
 [[section]]
@@ -14,6 +20,7 @@ each = "chapters"
 title = "{{ item.name }}"
 filename = "{{ item.name }}.pdf"
 """
+_KEYED = _CHAPTERS + 'key = "{{ item.name }}"\n'
 _FRONT = """
 overlay = "overlay.html"
 
@@ -42,6 +49,7 @@ _FILES = {
     "chart.vl.json": json.dumps(_CHART),
     "chapter.html": """<!DOCTYPE html>
 {% if item.rows %}{{ charts.bars }}{% endif %}
+{% if item.photo %}<img src="photo.jpg" width="300">{% endif %}
 {% for part in range(item.pages) %}
 <p {% if part %}style="break-before: page"{% endif %}>@@{{ item.name }} part {{ part }}@@</p>
 {% endfor %}
@@ -52,29 +60,43 @@ _FILES = {
 _REPORTS = {
     "plain": _CHAPTERS,
     "slow": _CHAPTERS + "scripts = true",
+    "large": _CHAPTERS,
+    "keyed": _KEYED,
+    "slow-keyed": _KEYED + "scripts = true",
     "book": _FRONT + _CHAPTERS,
     "charted": _FRONT + _CHAPTERS + 'charts.bars = { spec = "chart.vl.json", data = "item.rows" }',
 }
 # Report, split, the most chapters, and how often. A book's contents must fit one page.
 _MIX = [
-    (("plain", False, 6), 4),
-    (("plain", False, 100), 1),
-    (("plain", True, 10), 1),
-    (("book", False, 20), 2),
-    (("charted", False, 8), 2),
-    (("charted", True, 4), 1),
+    (("plain", False, 4), 24),
+    (("plain", False, 60), 1),
+    (("plain", True, 5), 4),
+    (("book", False, 8), 6),
+    (("charted", False, 3), 4),
+    (("charted", True, 2), 2),
 ]
+_ITEM_RUN_CHANCE = 0.15
+_MOST_ITEMS = 8
+_BROKEN_CHANCE = 0.2
+# Noise of this size makes a JPEG, and so a PDF, that takes two parts to upload.
+_PHOTO_PIXELS = 2200
 
 
 def write_reports(folder: Path) -> Path:
     for name, toml in _REPORTS.items():
         write_report(folder / name, toml, _FILES)
+    _noise().save(folder / "large" / "photo.jpg", quality=100, subsampling=0)
     return folder
+
+
+def _noise() -> Image.Image:
+    return Image.frombytes("RGB", (_PHOTO_PIXELS,) * 2, random.Random(0).randbytes(3 * _PHOTO_PIXELS**2))
 
 
 @dataclass(frozen=True)
 class Order:
-    # Its idempotency key too.
+    """One export to ask for."""
+
     name: str
     report: str
     # Of each chapter.
@@ -82,8 +104,15 @@ class Order:
     split: bool = False
     reuse: bool = True
     concurrency: int = 2
-    # How long each chapter of a `slow` report takes to print.
+    # How long each chapter of a slow report takes to print.
     millis: int = 0
+    # A run of items has a destination, and the numbers of the chapters that are sent with a fault.
+    deliver: str | None = None
+    broken: frozenset[int] = frozenset()
+    # In a retry, the only chapters that are printed.
+    corrected: tuple[str, ...] = ()
+    # Its idempotency key, where that is not its name.
+    key: str | None = None
 
     @property
     def chapters(self) -> dict[str, int]:
@@ -95,26 +124,42 @@ class Order:
 
     @property
     def titles(self) -> list[str]:
-        return [*(["Cover", "Contents"] if self._has_front else []), *self.chapters]
+        return [*(["Cover", "Contents"] if self._has_front else []), *(self.corrected or self.chapters)]
 
     @property
-    def body(self) -> dict:
-        chapters = [
+    def failing(self) -> list[str]:
+        return [name for number, name in enumerate(self.chapters, 1) if number in self.broken]
+
+    @property
+    def mended(self) -> "Order":
+        return replace(self, broken=frozenset(), corrected=tuple(self.failing))
+
+    @property
+    def elements(self) -> list[dict]:
+        return [
             {
                 "name": name,
-                "pages": pages,
+                **({} if name in self.failing else {"pages": pages}),
+                "photo": self.report == "large",
                 "millis": self.millis,
                 "rows": [{"label": f"@@chart {name}@@", "value": pages}] if self.charts else [],
             }
             for name, pages in self.chapters.items()
         ]
-        options = {"split": self.split, "reuse": self.reuse, "concurrency": self.concurrency}
-        return {"report": self.report, "data": {"name": self.name, "chapters": chapters}, **options}
 
-    def documents(self) -> list[list[list[str]]]:
-        """The marks on each page of each PDF, sorted within the page."""
-        groups = [{name: pages} for name, pages in self.chapters.items()] if self.split else [self.chapters]
-        return [self._document(chapters) for chapters in groups]
+    @property
+    def body(self) -> dict:
+        options = {"split": self.split, "reuse": self.reuse, "concurrency": self.concurrency}
+        if self.deliver:
+            options |= {"deliver": self.deliver, "maxFailedItems": len(self.broken)}
+        return {"report": self.report, "data": {"name": self.name, "chapters": self.elements}, **options}
+
+    def documents(self) -> dict[str, list[list[str]]]:
+        """By file name: the marks on each page of each PDF, sorted within the page."""
+        if not self.split:
+            return {WHOLE: self._document(self.chapters)}
+        sound = {name: pages for name, pages in self.chapters.items() if name not in self.failing}
+        return {f"{name}.pdf": self._document({name: pages}) for name, pages in sound.items()}
 
     @property
     def _has_front(self) -> bool:
@@ -134,8 +179,18 @@ class Order:
         return [sorted(page) for page in pages]
 
 
-def seeded_order(seed: int, number: int) -> Order:
+def item_run(name: str, count: int, deliver: str, chance: random.Random, millis: int = 0) -> Order:
+    """Its first item is sound, since an export fails if all of its items do."""
+    pages = tuple(chance.randint(1, 2) for _ in range(count))
+    broken = frozenset(number for number in range(2, count + 1) if chance.random() < _BROKEN_CHANCE)
+    report = "slow-keyed" if millis else "keyed"
+    return Order(name, report, pages, split=True, millis=millis, deliver=deliver, broken=broken)
+
+
+def seeded_order(seed: int, number: int, *, item_runs: bool = True) -> Order:
     chance = random.Random(f"{seed} order {number}")
+    if item_runs and chance.random() < _ITEM_RUN_CHANCE:
+        return item_run(f"e{number}", chance.randint(2, _MOST_ITEMS), chance.choice(DESTINATIONS), chance)
     [(report, split, most)] = chance.choices(*zip(*_MIX, strict=True))
     pages = tuple(chance.randint(1, 3) for _ in range(chance.randint(1, most)))
     return Order(f"e{number}", report, pages, split, chance.random() < 0.7, chance.randint(1, 4))

@@ -1,52 +1,134 @@
-"""`make chaos`: kills and freezes processes while exports run, then prints what came of it."""
+"""`make chaos`: injects faults while exports run, then prints what came of it. See docs/chaos.md."""
 
 import argparse
 import asyncio
 import os
+import random
 import shutil
 import sys
 import tempfile
+import time
+from math import ceil
 from pathlib import Path
 
-from tests.chaos.scenario import Findings, Scenario, play
-from tests.support.s3 import SeaweedFS
+from pressrun.errors import SetupError
+from tests.chaos import production
+from tests.chaos.cluster import DevelopmentTemporal, open_cluster
+from tests.chaos.faults import damage, neighbours, outages, upgrade
+from tests.chaos.scenario import Fault, Findings, Scenario, play
+from tests.support.s3 import S3Server, SeaweedFS
 
 _RESUME_SECONDS = 15
-_ROUND = [
-    *["kill_worker"] * 3,
-    *["kill_browser"] * 3,
-    "kill_temporal",
-    "freeze_worker",
-    "kill_store",
-    "freeze_store",
+# An API instance is killed during each of these too.
+_WITH_API_KILL = [
+    outages.kill_worker,
+    outages.kill_temporal,
+    outages.kill_store,
+    outages.kill_during_delivery,
 ]
-_API_KILLS_PER_ROUND = 4
+_ALONE = [
+    outages.kill_worker,
+    outages.freeze_worker,
+    outages.kill_browser,
+    outages.kill_during_upload,
+    outages.hang_store,
+    neighbours.endless_templates,
+    neighbours.pages_never_ready,
+    neighbours.crashing_page,
+    neighbours.huge_image,
+    neighbours.stalled_upload,
+    neighbours.reuse_expired_key,
+    damage.damage_manifest,
+    damage.damage_result,
+    damage.damage_cache,
+]
+_STEPS = [[fault, outages.kill_api] for fault in _WITH_API_KILL] + [[fault] for fault in _ALONE]
+_PRODUCTION_STEPS = [*_STEPS, [outages.kill_database, outages.kill_api], [outages.kill_database]]
+_BY_NAME = {fault.__name__: fault for step in _PRODUCTION_STEPS for fault in step}
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m tests.chaos.run", description=__doc__)
-    parser.add_argument("--seed", type=int, default=1, help="fixes the exports and the order of the faults")
-    parser.add_argument("--exports", type=int, default=100, help="at least this many")
-    parser.add_argument("--callers", type=int, default=6, help="exports in flight at once")
-    parser.add_argument("--rounds", type=int, default=1, help="how often to go through the faults")
-    options = parser.parse_args()
-    faults, api_kills = _ROUND * options.rounds, _API_KILLS_PER_ROUND * options.rounds
-    scenario = Scenario(options.seed, options.exports, options.callers, faults, api_kills)
-
+    options, began = _parse_arguments(), time.monotonic()
     _forget_outside_settings()
-    folder = Path(tempfile.mkdtemp(prefix="chaos-"))
-    print(f"Seed {options.seed}. Logs are in {folder}, and stay there if anything goes wrong.", flush=True)
+    sys.stdout.reconfigure(line_buffering=True)
+    if options.production:
+        try:
+            asyncio.run(production.install())
+        except SetupError as error:
+            sys.exit(str(error))
+    folder, total = Path(tempfile.mkdtemp(prefix="chaos-")), Findings()
+    print(f"Logs are in {folder}, and stay there if anything goes wrong.")
     with SeaweedFS(folder / "s3") as s3:
-        findings = asyncio.run(play(scenario, folder, s3, lambda line: print(line, flush=True)))
-    findings.violations += [
+        for seed in options.seed:
+            print(f"Seed {seed}")
+            findings = asyncio.run(_play_seed(seed, options, folder / f"seed-{seed}", s3))
+            if options.timed:
+                findings.violations += _slow_resumptions(findings)
+            total.exports += findings.exports
+            total.counts += findings.counts
+            total.blows += findings.blows
+            total.violations += [f"seed {seed}: {violation}" for violation in findings.violations]
+    _print_summary(total, options.seed, time.monotonic() - began)
+    if not total.violations:
+        shutil.rmtree(folder)
+    return 1 if total.violations else 0
+
+
+def _parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m tests.chaos.run", description=__doc__)
+    add = parser.add_argument
+    add("--seed", type=int, nargs="+", default=[1], help="one run for each; it fixes exports and faults")
+    add("--exports", type=int, default=100, help="at least this many, over all the seeds")
+    add("--callers", type=int, default=6, help="exports in flight at once")
+    add("--rounds", type=int, default=1, help="how often each run goes through the faults")
+    add("--fault", nargs="+", choices=_BY_NAME, metavar="NAME", help=f"only these of {', '.join(_BY_NAME)}")
+    add("--timed", action="store_true", help=f"a killed worker's tasks must resume in {_RESUME_SECONDS} s")
+    add("--production", action="store_true", help="use Temporal's real server, on PostgreSQL")
+    add(
+        "--upgrade-from",
+        type=_program,
+        metavar="PYTHON",
+        help="instead, upgrade from its Pressrun under load",
+    )
+    options = parser.parse_args()
+    if "kill_database" in (options.fault or ()) and not options.production:
+        parser.error("kill_database needs --production")
+    if options.upgrade_from and (options.fault or options.upgrade_from == sys.executable):
+        parser.error("--upgrade-from needs the Python of another environment, and takes no --fault")
+    return options
+
+
+def _program(path: str) -> str:
+    if not shutil.which(path):
+        raise argparse.ArgumentTypeError(f"{path} is not a program")
+    # Not resolved: a virtual environment's Python is a link to one that lacks its packages.
+    return str(Path(shutil.which(path)).absolute())
+
+
+async def _play_seed(seed: int, options: argparse.Namespace, folder: Path, s3: S3Server) -> Findings:
+    temporal = production.ProductionTemporal if options.production else DevelopmentTemporal
+    exports = ceil(options.exports / len(options.seed))
+    async with open_cluster(folder, s3, temporal=temporal) as cluster:
+        if not options.upgrade_from:
+            return await play(Scenario(seed, exports, options.callers, _steps(seed, options)), cluster)
+        for instance in cluster.instances:
+            instance.python = options.upgrade_from
+        steps = upgrade.steps(len(cluster.workers), len(cluster.apis))
+        return await play(Scenario(seed, exports, options.callers, steps, item_runs=False), cluster)
+
+
+def _steps(seed: int, options: argparse.Namespace) -> list[list[Fault]]:
+    every = _PRODUCTION_STEPS if options.production else _STEPS
+    steps = ([[_BY_NAME[name]] for name in options.fault] if options.fault else every) * options.rounds
+    return random.Random(f"{seed} faults").sample(steps, len(steps))
+
+
+def _slow_resumptions(findings: Findings) -> list[str]:
+    return [
         f"work resumed {blow.resumed_seconds:.1f} s after a worker's death; the target is {_RESUME_SECONDS} s"
         for name, blow in findings.blows
         if name == "kill_worker" and blow.resumed_seconds > _RESUME_SECONDS
     ]
-    _print_figures(findings)
-    if not findings.violations:
-        shutil.rmtree(folder)
-    return 1 if findings.violations else 0
 
 
 def _forget_outside_settings():
@@ -57,26 +139,29 @@ def _forget_outside_settings():
     os.environ["TEMPORAL_CONFIG_FILE"] = os.devnull
 
 
-def _print_figures(findings: Findings):
+def _print_summary(findings: Findings, seeds: list[int], seconds: float):
     orders = [export.order for export in findings.exports]
     figures = {
-        "seconds": f"{findings.seconds:.0f}",
+        "seeds": ", ".join(map(str, seeds)),
+        "seconds": f"{seconds:.0f}",
         "load average": f"{os.getloadavg()[0]:.1f} on {os.cpu_count()} cores",
         "exports": len(orders),
-        "exports done": sum(export.file is not None for export in findings.exports),
+        "exports done": sum(bool(each.attempts and each.attempts[-1].file) for each in findings.exports),
         "sections": sum(len(order.titles) for order in orders),
-        "pages": sum(len(document) for order in orders for document in order.documents()),
+        "pages": sum(len(document) for order in orders for document in order.mended.documents().values()),
+        "PDFs delivered": sum(len(order.chapters) for order in orders if order.deliver),
+        "items corrected": sum(len(order.broken) for order in orders),
         **dict(sorted(findings.counts.items())),
     }
     for fault in sorted({name for name, _ in findings.blows}):
         blows = [blow for name, blow in findings.blows if name == fault]
         figures[fault] = f"{len(blows)}, hitting {sum(blow.hit for blow in blows)} {blows[0].unit}"
-        if seconds := [f"{blow.resumed_seconds:.1f}" for blow in blows if blow.resumed_seconds]:
-            figures[fault] += f"; resumed in {', '.join(seconds)} s"
+        if waits := [blow.resumed_seconds for blow in blows if blow.resumed_seconds]:
+            figures[fault] += f"; resumed in {min(waits):.1f} to {max(waits):.1f} s"
     figures["violations"] = len(findings.violations)
     print()
     for name, figure in figures.items():
-        print(f"{name:<20}{figure}")
+        print(f"{name:<22}{figure}")
     for violation in findings.violations:
         print(f"- {violation[:1000]}")
 

@@ -5,98 +5,101 @@ import itertools
 import random
 import time
 from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import httpx
 
 from tests.chaos.callers import Callers, Export
-from tests.chaos.checks import check_file, check_shutdown, check_store, check_stream
-from tests.chaos.cluster import open_cluster
-from tests.chaos.faults import Blow, Faults
+from tests.chaos.checks import check_destinations, check_export, check_shutdown, check_store
+from tests.chaos.cluster import Cluster
+from tests.chaos.faults.target import Blow, Target
 from tests.chaos.orders import seeded_order
-from tests.support.s3 import S3Server
 from tests.support.waiting import PATIENCE, until
 
 _MOST_EXTRA_EXPORTS = 5000
-_SECONDS_PER_FAULT = 3 * PATIENCE
+_SECONDS_PER_STEP = 3 * PATIENCE
 _SECONDS_PER_EXPORT = 10
+
+Fault = Callable[[Target], Awaitable[Blow]]
 
 
 @dataclass(frozen=True)
 class Scenario:
+    """What one run does."""
+
     seed: int
     # At least: more are started for as long as the faults go on.
     exports: int
     callers: int
-    # Names of `Faults` methods. These strike one after another, in a seeded order.
-    faults: list[str]
-    # Each strikes during one of the other faults.
-    api_kills: int
+    # One step follows another. The faults of a step strike together.
+    steps: Sequence[Sequence[Fault]]
+    # Whether the callers also ask for runs of items.
+    item_runs: bool = True
 
 
 @dataclass
 class Findings:
-    exports: list[Export]
-    counts: Counter[str]
+    """What came of one run, or of several."""
+
+    exports: list[Export] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)
     blows: list[tuple[str, Blow]] = field(default_factory=list)
     violations: list[str] = field(default_factory=list)
-    seconds: float = 0
 
 
-async def play(scenario: Scenario, folder: Path, s3: S3Server, say=print) -> Findings:
-    async with open_cluster(folder, s3) as cluster, httpx.AsyncClient(timeout=PATIENCE) as http:
-        await cluster.start_missing()
-        callers = Callers(http, cluster.apis, scenario.seed)
-        findings, began = Findings(callers.exports, callers.counts), time.monotonic()
-        limit = len(scenario.faults) * _SECONDS_PER_FAULT + scenario.exports * _SECONDS_PER_EXPORT
-        async with asyncio.timeout(limit), asyncio.TaskGroup() as tasks:
-            striking = tasks.create_task(_strike(scenario, Faults(cluster, callers), callers, findings, say))
-            numbers = itertools.takewhile(
-                lambda number: number < scenario.exports or not striking.done(),
-                range(scenario.exports + _MOST_EXTRA_EXPORTS),
-            )
-            for _ in range(scenario.callers):
-                tasks.create_task(_call(callers, scenario.seed, numbers))
-        findings.seconds = time.monotonic() - began
-
-        findings.violations += [f"{name} hit no work" for name, blow in findings.blows if not blow.hit]
-        for export in callers.exports:
-            findings.violations += await _check_export(callers, export)
-        findings.violations += await check_store(cluster, [each.id for each in callers.exports if each.id])
-        findings.violations += await check_shutdown(cluster)
-        return findings
+async def play(scenario: Scenario, cluster: Cluster, say=print) -> Findings:
+    await cluster.start_missing()
+    async with httpx.AsyncClient(timeout=PATIENCE, limits=httpx.Limits()) as http:
+        callers = Callers(http, cluster, scenario.seed)
+        findings = Findings(callers.exports, callers.counts)
+        try:
+            await _call_and_strike(scenario, cluster, callers, findings, say)
+        except* (AssertionError, TimeoutError) as stuck:
+            findings.violations.append(f"the run stuck with {callers.in_flight()} open: {stuck.exceptions}")
+    ended = [export for export in callers.exports if export.over]
+    for violations in await asyncio.gather(*(asyncio.to_thread(check_export, export) for export in ended)):
+        findings.violations += violations
+    findings.violations += await check_store(cluster, callers.exports)
+    findings.violations += await check_shutdown(cluster)
+    findings.violations += check_destinations(cluster, ended)
+    return findings
 
 
-async def _call(callers: Callers, seed: int, numbers):
-    for number in numbers:
-        await callers.see_through(seeded_order(seed, number))
+async def _call_and_strike(scenario: Scenario, cluster: Cluster, callers: Callers, findings: Findings, say):
+    async def call():
+        for number in numbers:
+            await callers.see_through(seeded_order(scenario.seed, number, item_runs=scenario.item_runs))
 
-
-async def _strike(scenario: Scenario, faults: Faults, callers: Callers, findings: Findings, say):
-    async def strike(name, victim, delay):
-        await asyncio.sleep(delay)
-        blow = await getattr(faults, name)(victim)
+    async def strike(fault: Fault, step: int):
+        name, chance = fault.__name__, random.Random(f"{scenario.seed} {step} {fault.__name__}")
+        await asyncio.sleep(chance.random())
+        began = time.monotonic()
+        try:
+            blow = await fault(Target(cluster, callers, chance, f"f{step}"))
+        except (AssertionError, TimeoutError, httpx.HTTPError) as error:
+            findings.violations.append(f"{name}: {error!r}")
+            return say(findings.violations[-1])
         findings.blows.append((name, blow))
-        resumed = f", resumed in {blow.resumed_seconds:.1f} s" if blow.resumed_seconds else ""
-        say(f"{name}: hit {blow.hit} {blow.unit}{resumed}; {callers.ended()} exports have ended")
+        findings.violations += [] if blow.hit else [f"{name} hit no work"]
+        took = time.monotonic() - began
+        return say(
+            f"{name}: hit {blow.hit} {blow.unit} in {took:.0f} s; {callers.ended()} exports have ended"
+        )
 
-    chance = random.Random(f"{scenario.seed} faults")
-    steps = [[name] for name in chance.sample(scenario.faults, len(scenario.faults))]
-    for step in chance.sample(steps, scenario.api_kills):
-        step.append("kill_api")
-    for step in steps:
-        # Exports must flow again first, or a fault would be blamed for the one before.
-        before = callers.ended()
-        await until(lambda before=before: callers.ended() > before, "an export to end")
-        await asyncio.gather(*(strike(name, chance.randrange(2), chance.random()) for name in step))
+    async def strike_all():
+        for step, faults in enumerate(scenario.steps):
+            # Exports must flow again first, or a fault would be blamed for the one before.
+            before = callers.ended()
+            await until(lambda before=before: callers.ended() > before, "an export to end")
+            await asyncio.gather(*(strike(fault, step) for fault in faults))
 
-
-async def _check_export(callers: Callers, export: Export) -> list[str]:
-    if export.problem:
-        return [f"{export.order.name}: {export.problem}"]
-    if violations := check_stream(export.order, export.events):
-        return violations
-    if await callers.replay(export) != export.events:
-        return [f"{export.order.name}: its resumed stream differs from an unbroken one"]
-    return check_file(export.order, export.file)
+    limit = len(scenario.steps) * _SECONDS_PER_STEP + scenario.exports * _SECONDS_PER_EXPORT
+    async with asyncio.timeout(limit), asyncio.TaskGroup() as tasks:
+        striking = tasks.create_task(strike_all())
+        numbers = itertools.takewhile(
+            lambda number: number < scenario.exports or not striking.done(),
+            range(scenario.exports + _MOST_EXTRA_EXPORTS),
+        )
+        for _ in range(scenario.callers):
+            tasks.create_task(call())

@@ -1,15 +1,23 @@
+from tests.chaos.cluster import open_cluster
+from tests.chaos.faults import damage, neighbours, outages
 from tests.chaos.scenario import Scenario, play
 
+# The store is shared with other tests and is slow to start, so it is not killed.
+STEPS = [
+    [outages.kill_during_delivery, outages.kill_api],
+    [outages.kill_temporal],
+    [outages.kill_browser],
+    [neighbours.pages_never_ready],
+    [damage.damage_result],
+]
 
-async def test_every_export_survives_one_of_each_fault(real_s3, tmp_path):
-    # The store is frozen rather than killed: it is shared with other tests, and is slow to start.
-    faults = ["kill_worker", "kill_browser", "kill_temporal", "freeze_worker", "freeze_store"]
 
-    findings = await play(
-        Scenario(seed=1, exports=12, callers=3, faults=faults, api_kills=1), tmp_path, real_s3
-    )
+async def test_every_export_survives_faults_of_each_kind(real_s3, tmp_path):
+    async with open_cluster(tmp_path, real_s3) as cluster:
+        findings = await play(Scenario(seed=1, exports=10, callers=2, steps=STEPS), cluster)
 
     assert findings.violations == []
-    assert {name for name, blow in findings.blows if blow.hit} == {*faults, "kill_api"}
-    assert sum(export.file is not None for export in findings.exports) >= 12
+    assert len(findings.blows) == sum(map(len, STEPS))
+    assert sum(bool(export.attempts[-1].file) for export in findings.exports) >= 10
+    assert any(len(export.attempts) == 2 for export in findings.exports)
     assert findings.counts["streams resumed"] > 0
