@@ -5,9 +5,11 @@ RUN python -m venv /opt/pressrun
 WORKDIR /source
 COPY requirements.txt ./
 RUN /opt/pressrun/bin/pip install --no-cache-dir --requirement requirements.txt
-COPY pyproject.toml README.md LICENSE ./
+COPY pyproject.toml requirements-dev.txt README.md LICENSE ./
 COPY src src
-RUN /opt/pressrun/bin/pip install --no-cache-dir --no-deps . && /opt/pressrun/bin/pip check
+# The versions of what signing needs are pinned with those for development.
+RUN /opt/pressrun/bin/pip install --no-cache-dir --constraint requirements-dev.txt '.[sign]' \
+    && /opt/pressrun/bin/pip check
 
 
 FROM python:3.11-slim-bookworm

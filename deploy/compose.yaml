@@ -38,7 +38,9 @@ x-api: &api
   <<: *pressrun
   command: [api, --host, 0.0.0.0]
   networks: [front, backend]
-  volumes: ["${REPORTS_FOLDER:-./reports}:/reports:ro"]
+  volumes:
+    - ${REPORTS_FOLDER:-./reports}:/reports:ro
+    - ${SOURCES_FOLDER:-./sources}:/sources:ro
   environment:
     <<: *environment
     PRESSRUN_REPORTS: /reports
@@ -81,6 +83,10 @@ services:
   worker-printing:
     <<: *pressrun
     command: [worker, --queue, printing]
+    volumes:
+      - ${DELIVERY_FOLDER:-./delivered}:/delivered
+      - ${SIGNERS_FOLDER:-./signers}:/signers:ro
+    # A timestamp server or a destination beyond this machine needs `outside` too.
     networks: [backend, printing]
     deploy: { replicas: 2 }
 
@@ -100,7 +106,7 @@ services:
     restart: unless-stopped
 
   s3:
-    image: chrislusf/seaweedfs:4.18
+    image: chrislusf/seaweedfs:4.44
     command:
       - server
       - -s3
@@ -109,6 +115,7 @@ services:
       - -ip.bind=127.0.0.1
       - -s3.ip.bind=0.0.0.0
       - -s3.port.iceberg=0
+      - -s3.port.lance=0
       - -master.telemetry=false
       - -master.volumePreallocate=false
     environment:
@@ -117,6 +124,8 @@ services:
     volumes: ["s3:/data"]
     networks: [backend]
     restart: unless-stopped
+    # It may wait 10 s before it closes its volumes, which is when Docker would kill it.
+    stop_grace_period: 60s
 
   s3-bucket:
     <<: *pressrun
