@@ -38,10 +38,10 @@ x-api: &api
   <<: *pressrun
   command: [api, --host, 0.0.0.0]
   networks: [front, backend]
-  volumes:
+  volumes: &inputs
     - ${REPORTS_FOLDER:-./reports}:/reports:ro
     - ${SOURCES_FOLDER:-./sources}:/sources:ro
-  environment:
+  environment: &with-reports
     <<: *environment
     PRESSRUN_REPORTS: /reports
   healthcheck:
@@ -73,6 +73,9 @@ services:
   worker-workflows:
     <<: *pressrun
     command: [worker, --queue, workflows, --queue, notifications]
+    # It starts scheduled exports, so it needs what an API instance does.
+    volumes: *inputs
+    environment: *with-reports
     # Only webhooks need a way out.
     networks: [backend, outside]
 
