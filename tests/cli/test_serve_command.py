@@ -15,7 +15,8 @@ from tests.support.waiting import PATIENCE, until
 async def test_the_commands_reach_a_running_server_and_its_exports_survive_a_kill(tmp_path, start_program):
     report = one_section(tmp_path / "reports" / "slow", "<script>for (;;);</script>", keys="scripts = true")
     home = {"environment": {"PRESSRUN_HOME": str(tmp_path / "home"), "PRESSRUN_REPORTS": str(report.parent)}}
-    first = start_program("serve", "--port", 0, **home)
+    ignored = {"PRESSRUN_URL": "only for clients"}
+    first = start_program("serve", "--port", 0, environment=home["environment"] | ignored)
     async with httpx.AsyncClient(base_url=await first.address(), timeout=PATIENCE) as http:
         accepted = (await http.post("/api/exports", json={"report": "slow", "data": letters(1)})).json()
         ui = (await first.says(r"Temporal UI is at (http://[\w.:]+)"))[1]
