@@ -8,11 +8,11 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--custom-compile-command 'make lock'
 
-.PHONY: help setup demo test-setup check test lint bench chaos lock
+.PHONY: help setup demo test-setup check test lint bench chaos chaos-production lock
 .NOTPARALLEL:
 
 help:
-	@sed -n 's/^\([a-z]*\):.*## /make \1	/p' Makefile | expand -t 14
+	@sed -n 's/^\([a-z-]*\):.*## /make \1	/p' Makefile | expand -t 23
 
 setup: .venv/.installed ## install Pressrun into .venv, with Chromium, fonts and Temporal
 	$(BIN)/pressrun setup
@@ -40,6 +40,9 @@ bench: test-setup ## measure speed and memory
 
 chaos: test-setup ## kill and freeze processes while exports run
 	$(BIN)/python -m tests.chaos.run $(ARGS)
+
+chaos-production: test-setup ## the same, with Temporal's real server on PostgreSQL; needs Go
+	$(BIN)/python -m tests.chaos.run --production $(ARGS)
 
 lock: ## pin the dependencies, with uv; ARGS=--upgrade moves them forward
 	$(COMPILE) $(ARGS) --output-file requirements.txt
