@@ -49,6 +49,20 @@ async def test_a_spare_is_started_while_every_child_is_busy(pool):
     assert endless.cancel()
 
 
+async def test_no_spare_is_wanted_once_a_child_has_come_free(pool, monkeypatch):
+    monkeypatch.setattr("pressrun.processes.pool._BUSY_SECONDS_BEFORE_A_SPARE", 3600)
+    pool.keep_a_spare(os.getpid)
+    call = asyncio.create_task(pool.call(time.sleep, 0))
+    while not pool._all_busy:
+        assert not call.done()
+        await asyncio.sleep(0)
+    timer = pool._all_busy
+
+    await call
+
+    assert timer.cancelled()
+
+
 async def test_a_child_that_dies_is_a_crash_and_is_replaced(pool):
     with pytest.raises(Crashed):
         await pool.call(os._exit, 1)

@@ -1,5 +1,6 @@
 """The main loop of a pool's child: read a pickled call, make it, and answer."""
 
+import gc
 import importlib
 import pickle
 import resource
@@ -63,8 +64,12 @@ def _answer(request: bytes) -> tuple[object, Exception | None]:
 
 
 def main() -> None:
+    # What the imports make lives for good, so the collector need not look at it, now or later.
+    gc.disable()
     for module in sys.argv[1:]:
         importlib.import_module(module)
+    gc.freeze()
+    gc.enable()
     this_process = psutil.Process()
     with socket.socket(fileno=0) as channel, channel.makefile("rb") as requests:
         while header := requests.read(LENGTH.size):

@@ -61,6 +61,7 @@ class Pool:
         self._size = size
         self._preload = preload
         self._warm_spare: Callable[[], object] | None = None
+        self._all_busy: asyncio.TimerHandle | None = None
         self._adding_spare: asyncio.Task[None] | None = None
         self._children: set[_Child] = set()
         self._idle: list[_Child] = []
@@ -82,12 +83,20 @@ class Pool:
         memory: int | None = None,
     ) -> Result:
         """Raises TimeoutError past `cpu_seconds`, in which a wait for the store does not count."""
-        result, error = await self._ask(await self._take(), (function, arguments, cpu_seconds, memory))
+        child = await self._take()
+        # A child that is only warming up is about to be the spare.
+        if self._warm_spare and function is not self._warm_spare and not self._idle and not self._all_busy:
+            self._all_busy = asyncio.get_running_loop().call_later(
+                _BUSY_SECONDS_BEFORE_A_SPARE, self._start_spare, self._warm_spare
+            )
+        result, error = await self._ask(child, (function, arguments, cpu_seconds, memory))
         if error:
             raise error
         return result  # type: ignore[return-value]
 
     async def close(self) -> None:
+        self._warm_spare = None
+        self._want_no_spare()
         if self._adding_spare:
             self._adding_spare.cancel()
             await asyncio.wait([self._adding_spare])
@@ -102,16 +111,22 @@ class Pool:
         child = self._idle.pop() if self._idle else await self._spawn()
         if child.retirement:
             child.retirement.cancel()
-        if self._warm_spare and not self._idle and (not self._adding_spare or self._adding_spare.done()):
-            self._adding_spare = asyncio.create_task(self._add_spare(self._warm_spare))
         return child
 
+    def _want_no_spare(self) -> None:
+        if self._all_busy:
+            self._all_busy.cancel()
+        self._all_busy = None
+
+    def _start_spare(self, warm: Callable[[], object]) -> None:
+        self._all_busy = None
+        if not self._adding_spare or self._adding_spare.done():
+            self._adding_spare = asyncio.create_task(self._add_spare(warm))
+
     async def _add_spare(self, warm: Callable[[], object]) -> None:
-        await asyncio.sleep(_BUSY_SECONDS_BEFORE_A_SPARE)
-        if not self._idle:
-            # The next real call meets the same fault, and reports it.
-            with suppress(PressrunError):
-                await self._ask(await self._spawn(), (warm, (), None, None))
+        # The next real call meets the same fault, and reports it.
+        with suppress(PressrunError):
+            await self._ask(await self._spawn(), (warm, (), None, None))
 
     async def _ask(self, child: _Child, request: object) -> tuple[object, Exception | None]:
         try:
@@ -130,6 +145,8 @@ class Pool:
 
     def _rest(self, child: _Child) -> None:
         self._idle.append(child)
+        # Starting a child costs as much as a hundred short calls, so a stream of those does not call for one.
+        self._want_no_spare()
         later = asyncio.get_running_loop().call_later
         if child.resident_bytes > _BLOATED_BYTES:
             # Python seldom gives memory back, but the next call may well want what this one loaded.
@@ -138,7 +155,9 @@ class Pool:
             child.retirement = later(_IDLE_SECONDS_IF_EXTRA, self._retire_if_extra, child)
 
     def _retire_if_extra(self, child: _Child) -> None:
-        if len(self._children) > self._size and len(self._idle) > 1:
+        # A spare stays, or every large export would pay for starting it again.
+        kept = self._size + (self._warm_spare is not None)
+        if len(self._children) > kept and len(self._idle) > 1:
             self._retire(child)
 
     def _retire(self, child: _Child) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import tinycss2
@@ -88,8 +89,12 @@ class Ignored:
 
 
 def find_ignored(css: str) -> list[Ignored]:
-    if not _MAY_HAVE_ANY.search(css.lower()):
-        return []
+    return list(_search(css)) if _MAY_HAVE_ANY.search(css.lower()) else []
+
+
+# Every export of a report brings the same stylesheets.
+@lru_cache(maxsize=16)
+def _search(css: str) -> list[Ignored]:
     nodes = list(walk(css))
     # Authors give a page break in two spellings, for tools old and new, and one that works is enough.
     with_a_break = {id(preludes) for node, preludes in nodes if _text_of(node) in _WORKING_BREAKS}
