@@ -95,17 +95,13 @@ class Api:
         self._blocking_client.close()
         await self._client.aclose()
 
-    async def call(
-        self, method: str, path: str, *, repeatable: bool = True, **request: Any
-    ) -> httpx.Response:
-        """What is not `repeatable` is sent again only if it cannot have arrived."""
+    async def call(self, method: str, path: str, **request: Any) -> httpx.Response:
+        """For a request that does no harm if it arrives twice."""
         backoff = self.backoff()
         while True:
             try:
                 return await self.send(method, path, **request)
             except Interruption as interruption:
-                if interruption.connected and not repeatable:
-                    raise Unavailable(str(interruption)) from None
                 await asyncio.sleep(backoff.pause_after(interruption))
 
     async def send(self, method: str, path: str, *, stream: bool = False, **request: Any) -> httpx.Response:
