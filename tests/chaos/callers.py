@@ -126,7 +126,7 @@ class Callers:
         async def read(api):
             async with self.http.stream("GET", f"{api.address}/api/exports/{export_id}/events") as response:
                 await _expect(response, 200)
-                return [event async for event in read_events(response)]
+                return [event async for event in _events_of(response)]
 
         while not _has_end(events := await self._persist("stream", read)):
             await asyncio.sleep(_RETRY_SECONDS)
@@ -156,7 +156,7 @@ class Callers:
             self.counts["streams resumed"] += bool(headers)
             self.open_streams[api] += 1
             try:
-                async for event in read_events(response):
+                async for event in _events_of(response):
                     attempt.events.append(event)
                     if self._chance.random() < _HANG_UP_CHANCE:
                         return
@@ -196,6 +196,14 @@ class Callers:
             elif not any(each.address for each in apis):
                 await asyncio.sleep(_RETRY_SECONDS)
         raise Refused(f"a {what} failed {_MOST_TRIES} times")
+
+
+async def _events_of(response: httpx.Response):
+    """The first release has no `failedItems`, and during an upgrade either version may send an event."""
+    async for event in read_events(response):
+        if event.name == "done":
+            event.data.setdefault("failedItems", 0)
+        yield event
 
 
 def _has_end(events: list[Sent]) -> bool:

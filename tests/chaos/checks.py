@@ -7,6 +7,7 @@ import io
 import re
 from collections import defaultdict
 from contextlib import suppress
+from itertools import zip_longest
 
 from tests.chaos.callers import Export
 from tests.chaos.cluster import Cluster
@@ -30,8 +31,9 @@ def check_export(export: Export) -> list[str]:
         order = attempt.order
         if violations := check_stream(order, attempt.events) or check_file(order, attempt.file):
             return violations
-        if attempt.replayed != attempt.events:
-            return [f"{order.name}: its resumed stream differs from an unbroken one"]
+        for resumed, unbroken in zip_longest(attempt.events, attempt.replayed):
+            if resumed != unbroken:
+                return [f"{order.name}: its resumed stream has {resumed}, and an unbroken one {unbroken}"]
     return _check_deliveries(export) if export.order.deliver else []
 
 
