@@ -13,8 +13,10 @@ _LONGEST_STEM = 180
 
 
 def safe_filename(wanted: str, suffix: str, fallback: str) -> str:
-    # Format characters can reverse how a name reads.
-    visible = "".join(c for c in unicodedata.normalize("NFC", wanted) if unicodedata.category(c) != "Cf")
+    visible = unicodedata.normalize("NFC", wanted)
+    if not visible.isprintable():
+        # Format characters can reverse how a name reads.
+        visible = "".join(c for c in visible if unicodedata.category(c) != "Cf")
     stem = visible[:-4] if visible.lower().endswith((".pdf", ".zip")) else visible
     if not (_PLAIN(stem) and len(stem.encode()) <= _LONGEST_STEM):
         stem = sanitize_filename(stem.strip(". "), "_", platform="universal", max_len=_LONGEST_STEM)

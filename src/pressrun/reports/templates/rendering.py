@@ -23,6 +23,7 @@ from pressrun.reports.templates.vocabulary import vocabulary_of
 
 Names = Mapping[str, Any]
 
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _MAY_TRANSLATE = re.compile(r"\b(?:_|n?p?gettext|trans|import|include)\b")
 
 
@@ -62,8 +63,7 @@ class Templates:
 
     def text(self, source: str, field: str, locale: str, names: Names) -> str:
         """One line of plain text."""
-        text = self.exact_text(source, field, locale, names)
-        return " ".join("".join(" " if c < " " or "\x7f" <= c <= "\x9f" else c for c in text).split())
+        return " ".join(_CONTROL.sub(" ", self.exact_text(source, field, locale, names)).split())
 
     def exact_text(self, source: str, field: str, locale: str, names: Names) -> str:
         """Plain text, with its spaces and line breaks as they are."""
@@ -135,14 +135,9 @@ class Templates:
 
     @contextmanager
     def _explained(self, place: str) -> Iterator[None]:
-        seconds = self._limits.template_seconds
-
-        def interrupt(*_: object) -> NoReturn:
-            raise TimeoutError(f"still running after {seconds:g} s (PRESSRUN_TEMPLATE_TIMEOUT)")
-
+        _interrupt_after(seconds := self._limits.template_seconds)
         # CPU time, so that a busy or paused machine does not fail a sound template. The timer repeats,
         # because some filters swallow exceptions.
-        signal.signal(signal.SIGVTALRM, interrupt)
         signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 0.1)
         try:
             try:
@@ -164,6 +159,16 @@ class Templates:
             if "__jinja_exception__" in frame.f_globals and frame.f_code.co_filename[0] != "<"
         ]
         return lines[-1] if lines else None
+
+
+@lru_cache(maxsize=1)
+def _interrupt_after(seconds: float) -> None:
+    """Only when the limit changes, since setting a handler takes as long as rendering a title."""
+
+    def interrupt(*_: object) -> NoReturn:
+        raise TimeoutError(f"still running after {seconds:g} s (PRESSRUN_TEMPLATE_TIMEOUT)")
+
+    signal.signal(signal.SIGVTALRM, interrupt)
 
 
 def _cause(error: Exception, snapshot: Snapshot) -> str:

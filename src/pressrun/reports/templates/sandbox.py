@@ -1,7 +1,7 @@
 """The Jinja environment that templates run in: sandboxed, strict, and exact about decimals."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
 from decimal import Decimal
 from types import BuiltinMethodType, MethodType
 from typing import Any
@@ -123,6 +123,10 @@ class Sandbox(SandboxedEnvironment):
         for template in self.cache.values() if self.cache else ():
             template._module = None
         return {name: value for name, value in names.items() if name != "timezone"}
+
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Every render copies them, which from Jinja's ChainMap takes longer than a title does."""
+        return super().make_globals(d) if d else self.globals
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         if isinstance(obj, dict):
