@@ -2,7 +2,8 @@
 
 1. `plan` checks the request, works out its sections and stores its inputs.
 2. `draw` draws the charts.
-3. `render` turns a section into HTML, and `print` turns that into a PDF in the cache.
+3. `render` turns a section into HTML, and `print` turns that into a PDF in the cache. `recall` spares
+   a re-export the rendering of what has not changed.
 4. `assemble` prints each document's contents and overlay, and `merge` writes its PDF.
 5. `deliver` packs the PDFs of a split export, and writes the index.
 

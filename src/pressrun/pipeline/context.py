@@ -62,7 +62,7 @@ class LoadedInputs:
     def renderer(self) -> Renderer:
         assets = Assets(self._snapshot, self.plan.files, self._inputs.load)
         shared = self._inputs.load(self.plan.shared)
-        return Renderer(self.plan, self.definition, self._templates, assets, shared, self._read_items)
+        return Renderer(self.plan, self.definition, self._templates, assets, shared, self.read_items)
 
     def _report(self, limits: Limits) -> tuple[Snapshot, Templates]:
         """Exports of one report share its compiled templates."""
@@ -74,7 +74,7 @@ class LoadedInputs:
             _reports[key] = snapshot, Templates(snapshot, limits)
         return _reports[key]
 
-    def _read_items(self, span: Span) -> bytes:
+    def read_items(self, span: Span) -> bytes:
         start, stop = span
         if stop - start > _READ_AHEAD_BYTES:
             return self._inputs.load_part(self.plan.items, start, stop)

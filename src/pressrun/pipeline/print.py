@@ -14,6 +14,7 @@ from pressrun.engines.base import Engine
 from pressrun.errors import Crashed, ReportError, TooLarge
 from pressrun.pipeline.context import AttemptContext
 from pressrun.pipeline.outputs import section_outputs
+from pressrun.pipeline.recall import recall_or_render
 from pressrun.pipeline.render import RenderedSection, render_sections
 from pressrun.pipeline.steps import StepRunner, StepTooSlow, WorkCrashed
 from pressrun.progress import Tally
@@ -67,7 +68,12 @@ class Printer:
         for position, place in enumerate(places):
             if place not in self._ready:
                 await self._get_ready(places[position:], ahead)
-            printed[place] = await self._obtain(self._ready.pop(place), self._known)
+            section = self._ready.pop(place)
+            if section.is_recalled and section.key not in self._known:
+                # The cache no longer has its PDF, so its page is needed after all.
+                [printed[place]] = await self.print(await self._render([place]))
+            else:
+                printed[place] = await self._obtain(section, self._known)
         self._plan.refuse_if_strict(warning for section in printed.values() for warning in section.warnings)
         return printed
 
@@ -108,8 +114,9 @@ class Printer:
 
     async def _render(self, places: Sequence[int]) -> list[RenderedSection]:
         label, version = self._plan.sections[places[0]].label, await self._engine.version()
+        step = render_sections if len(places) == 1 else recall_or_render
         try:
-            return await self._steps.render(label, render_sections, self._context, version, places)
+            return await self._steps.render(label, step, self._context, version, places)
         except (WorkCrashed, StepTooSlow):
             if len(places) == 1:
                 raise

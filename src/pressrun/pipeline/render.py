@@ -40,6 +40,8 @@ class RenderedSection:
     stationery: str = ""
     # Whether `page_of` may ask for the pages of its ids.
     keeps_anchors: bool = False
+    # Whether an earlier export rendered it. Then `prepared` has an empty page, which must not be printed.
+    is_recalled: bool = False
 
     def as_printed(
         self, sizes: list[tuple[float, float]], anchors: dict[str, int], warnings: Sequence[str]
@@ -66,7 +68,7 @@ def render_sections(context: AttemptContext, engine: str, places: Sequence[int])
     inputs = load_inputs(context)
     if places[0] == inputs.plan.body[0]:
         inputs.renderer.check_late_templates()
-    return _first_of(_render_section(context, engine, place, PageCalls()) for place in places)
+    return first_of(_render_section(context, engine, place, PageCalls()) for place in places)
 
 
 def render_with_labels(
@@ -78,7 +80,7 @@ def render_with_labels(
         calls = PageCalls(lambda anchor: labels.get(anchor, UNKNOWN_LABEL))
         return _render_section(context, engine, place, calls)
 
-    return _first_of(render(*each) for each in wanted)
+    return first_of(render(*each) for each in wanted)
 
 
 def render_contents(
@@ -127,7 +129,8 @@ def layout_of(context: AttemptContext, document: int, printed: Mapping[int, Prin
     return Layout(inputs.plan, inputs.definition.sections, inputs.plan.documents[document], printed)
 
 
-def _first_of(rendering: Iterable[RenderedSection]) -> list[RenderedSection]:
+def first_of(rendering: Iterable[RenderedSection]) -> list[RenderedSection]:
+    """As many as one call should return."""
     sections, size, until = [], 0, time.monotonic() + _BATCH_SECONDS
     for rendered in rendering:
         sections.append(rendered)

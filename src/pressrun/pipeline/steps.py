@@ -51,9 +51,11 @@ class StepRunner:
         load_extensions(settings.extensions)
         self.settings = settings
         self.store = store_at(settings.store_location)
-        self._pool = Pool(settings.cores, ["pressrun.pipeline.plan", "pressrun.pipeline.merge"])
+        self._pool = Pool(
+            settings.cores, [f"pressrun.pipeline.{stage}" for stage in ("plan", "recall", "merge")]
+        )
         # Apart, so that the chart library is loaded in as few processes as can be.
-        self._chart_pool = Pool(settings.cores)
+        self._chart_pool = Pool(settings.cores, ["pressrun.pipeline.draw"])
         # Accepting has turns of its own, so that it never waits for rendering.
         self._accepting, self._working, self._drawing = (Turns(settings.cores) for _ in range(3))
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
