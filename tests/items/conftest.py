@@ -1,5 +1,6 @@
 import pytest
 
+from tests.standards.keys import KEY_PASSWORD, key_file
 from tests.support import deployments
 from tests.support.statements import write_statements
 
@@ -20,7 +21,10 @@ def places(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 async def _shared_deployment(temporal_address, places):
+    (key := places / "bank.p12").write_bytes(key_file("Example Bank"))
     settings = {
+        "signers": {"bank": key},
+        "signer_password": KEY_PASSWORD,
         "sources": f"in={places / 'in'}",
         "destinations": f"out={places / 'out'},later={places / 'later'}",
         "api_keys": "key",

@@ -25,6 +25,9 @@ contents = true
 [[section]]
 template = "summary.html"
 title = "Summary"
+[[attachment]]
+name = "summary.txt"
+template = "summary.html"
 """
 NOTE = '[[section]]\ntemplate = "note.html"\neach = "accounts"\ntitle = "Note {{ index }}"\noutline = 0'
 FILES = {
@@ -56,8 +59,8 @@ async def test_a_failed_item_is_wholly_absent_until_it_is_corrected(deployment, 
     ]
     assert "Holder1" not in str(pdfs.bookmarks(pdf))
     assert (status.failed_items, status.pages, status.completed, status.total) == (3, 6, 12, 12)
-    [warning] = status.warnings
-    assert warning.startswith('section "Summary": it reads the whole of data.accounts')
+    readers = [warning.partition(": it reads the whole of data.accounts")[0] for warning in status.warnings]
+    assert readers == ['section "Summary"', "an attachment or a property of the PDF"]
     failed = {event.section for event in events if isinstance(event, Rendering) and event.failed}
     assert failed == {f"{kind}{number}" for kind in ("Statement Holder", "Note ") for number in (1, 3, 4)}
     assert [event async for event in deployment.press.get(job.id).events()] == events

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -12,6 +13,7 @@ from pressrun.concurrency import write_in_thread
 from pressrun.engines.base import Engine
 from pressrun.errors import ReportError
 from pressrun.pipeline.context import AttemptContext, load_inputs
+from pressrun.pipeline.finish import render_finishing
 from pressrun.pipeline.item_faults import ItemFault, unless_faulty
 from pressrun.pipeline.outputs import section_outputs
 from pressrun.pipeline.print import Printer
@@ -72,7 +74,8 @@ def try_overlay(context: AttemptContext, printed: dict[int, PrintedSection]) -> 
     inputs = load_inputs(context)
     own = msgspec.structs.replace(inputs.plan.documents[0], sections=list(printed))
     layout = Layout(inputs.plan, inputs.definition.sections, own, printed)
-    inputs.renderer.overlay(layout.overlay_pages(), layout.pages)
+    sheets = inputs.renderer.overlay(layout.overlay_pages(), layout.pages)
+    inputs.plan.refuse_if_strict(f"the overlay: {each}" for sheet, _ in sheets for each in sheet.warnings)
 
 
 async def without_failed_items(steps: StepRunner, attempt: AttemptKey) -> AttemptKey:
@@ -97,11 +100,16 @@ async def _warn_of_list_readers(steps: StepRunner, attempt: AttemptKey, plan: Pl
     blind = steps.context(
         await _on_plan(steps, attempt, msgspec.structs.replace(await steps.plan(attempt), streamed=True))
     )
-    return [
-        f"{section.label}: it reads the whole of data.{path}, so it still counts the items that failed: "
-        "correct them and retry"
+    readers = [
+        section.label
         for place, section in enumerate(plan.sections)
         if not section.index and await steps.render(section.label, reads_the_list, seeing, blind, place)
+    ]
+    readers += await steps.render("the PDF", finishing_that_reads_the_list, seeing, blind)
+    return [
+        f"{reader}: it reads the whole of data.{path}, so it still counts the items that failed: "
+        "correct them and retry"
+        for reader in readers
     ]
 
 
@@ -114,6 +122,14 @@ def reads_the_list(seeing: AttemptContext, blind: AttemptContext, place: int) ->
         return preview_section(blind, place) != preview_section(seeing, place)
     except ReportError:
         return True
+
+
+def finishing_that_reads_the_list(seeing: AttemptContext, blind: AttemptContext) -> list[str]:
+    """The same for what is added after the merge. An attachment may list the items that the pages lack."""
+    with suppress(ReportError):
+        if render_finishing(blind, 0) == render_finishing(seeing, 0):
+            return []
+    return ["an attachment or a property of the PDF"]
 
 
 async def _on_plan(steps: StepRunner, attempt: AttemptKey, plan: Plan) -> AttemptKey:
