@@ -1,6 +1,5 @@
 import asyncio
 import re
-import uuid
 
 import pytest
 
@@ -69,7 +68,7 @@ async def test_limits_timeout_and_retention_follow_the_settings(deploy, serve):
     assert lived == pytest.approx(900, abs=1)
 
 
-@pytest.mark.parametrize("job_id", [str(uuid.uuid4()), "not-a-uuid", "%2e%2e", "%00"])
+@pytest.mark.parametrize("job_id", ["76ca5cd6-0bb3-48a3-bd3c-576025d0eff6", "not-a-uuid", "%2e%2e", "%00"])
 async def test_an_unknown_id_is_404(http, job_id):
     response = await http.get(f"/api/combined-reports/{job_id}/pdf")
 

@@ -11,6 +11,8 @@ from pressrun.embedded.system_packages import apt_command, install_with_apt, sud
 
 @dataclass(frozen=True)
 class Script:
+    """A writing system, and the packages that have a font for it."""
+
     name: str
     pattern: str
     """Fontconfig's way to ask for a font that can write it."""

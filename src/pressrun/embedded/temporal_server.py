@@ -26,6 +26,8 @@ _TUNING = {
 
 
 class Server(msgspec.Struct, frozen=True):
+    """Where a development server listens."""
+
     port: int
     # 0 where there is no UI.
     ui_port: int = 0
