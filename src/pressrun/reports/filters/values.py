@@ -6,6 +6,7 @@ from types import BuiltinMethodType
 from typing import Any
 
 from jinja2 import StrictUndefined, Undefined, UndefinedError
+from markupsafe import Markup
 
 
 class _PlainDecimal(Decimal):
@@ -38,7 +39,7 @@ def exact(value: Any) -> Any:
 def printable(value: Any) -> Any:
     """The value, such that `str` gives what should print. An undefined value fails, even inside a list."""
     kind = type(value)
-    if kind is str:
+    if kind is str or kind is int or kind is Markup:
         return value
     if value is None:
         return ""

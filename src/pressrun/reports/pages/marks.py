@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import cached_property
@@ -33,8 +32,7 @@ _CODES = {kind: code for code, (kind, _) in enumerate(_AS_TEXT)}
 _values = msgspec.msgpack.Decoder(ext_hook=lambda code, text: _AS_TEXT[code][1](str(text, "utf-8")))
 
 
-@dataclass(frozen=True, slots=True)
-class Mark:
+class Mark(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """A mark of a section that is ready to print."""
 
     name: str

@@ -118,19 +118,17 @@ class PageCalls:
 _calls: ContextVar[PageCalls | None] = ContextVar("page_calls", default=None)
 
 
-class _PageFunction(StrictUndefined):
+class PageFunction(StrictUndefined):
     """Undefined unless it is called, so that a report may have an optional variable of the same name."""
 
     __slots__ = ("_parameters",)
-    # Jinja asks these of whatever it calls.
-    unsafe_callable = alters_data = False
-    jinja_pass_arg = None
 
     def __init__(self, name: str, *parameters: str) -> None:
         super().__init__(name=name)
         self._parameters = parameters
 
-    def __call__(self, *arguments: Any, **named: Any) -> Any:
+    def __call__(self, *arguments: Any, _loop_vars: Any = None, _block_vars: Any = None, **named: Any) -> Any:
+        """Jinja adds the two keywords to every call inside a loop or a block."""
         name, calls = str(self._undefined_name), _calls.get()
         if calls is None:
             raise ValueError(f"`{name}` works only in a section's template")
@@ -142,9 +140,9 @@ class _PageFunction(StrictUndefined):
 def add_page_functions(environment: Environment) -> None:
     """As globals, which an imported macro sees too."""
     environment.globals.update(
-        mark=_PageFunction("mark", "NAME", "VALUE"),
-        page_of=_PageFunction("page_of", "ID"),
-        marked=_PageFunction("marked", "NAME"),
+        mark=PageFunction("mark", "NAME", "VALUE"),
+        page_of=PageFunction("page_of", "ID"),
+        marked=PageFunction("marked", "NAME"),
     )
     environment.filters[SIDE_FILTER] = _on_side
 

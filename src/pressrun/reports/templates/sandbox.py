@@ -18,7 +18,7 @@ from pressrun.reports.filters.registry import parse_locale, template_filters
 from pressrun.reports.filters.values import as_text, defined, exact, formattable, printable
 from pressrun.reports.templates.extensions import load_extensions
 from pressrun.reports.templates.mark_sides import note_mark_sides
-from pressrun.reports.templates.page_functions import add_page_functions
+from pressrun.reports.templates.page_functions import PageFunction, add_page_functions
 from pressrun.reports.templates.translating import TransBlocks
 
 COMMENT_IN_CSS = (
@@ -144,6 +144,9 @@ class Sandbox(SandboxedEnvironment):
         return super().getitem(obj, argument)
 
     def call(self, context: Context, obj: Any, /, *args: Any, **kwargs: Any) -> Any:
+        # It is our own, and Jinja's checks would take longer than a mark does.
+        if type(obj) is PageFunction:
+            return obj(*args, **kwargs)
         if type(obj) is _MissingKey:
             obj = obj._method
         elif isinstance(obj, BuiltinMethodType | MethodType) and obj.__name__ in _METHODS_TAKING_TEXT:
