@@ -3,13 +3,15 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from pressrun.batches import Batch
 from pressrun.engines.base import Engine
-from pressrun.errors import Crashed, ReportError, Unavailable
+from pressrun.errors import Crashed, ReportError, TooLarge, Unavailable
 from pressrun.pipeline.draw import draw_charts
+from pressrun.pipeline.merge import CacheEntryGone
 from pressrun.pipeline.steps import MOST_CRASHES, StepRunner
 from pressrun.progress import Worked
 from pressrun.reports.page import Page
@@ -42,10 +44,8 @@ async def unless_faulty(
                 await _check_tools(steps, engine, export_id)
             return ItemFault(str(error)[:_LONGEST_REASON])
 
-    try:
+    with suppress(Crashed):
         return await try_it()
-    except Crashed as error:
-        reason = str(error)
     # Alone, since an item that brings the browser down takes its neighbours with it.
     async with steps.one_at_a_time(f"{export_id}/suspects"):
         for _ in range(MOST_CRASHES - 1):
@@ -53,9 +53,12 @@ async def unless_faulty(
             try:
                 return await try_it()
             except Crashed as error:
-                reason = str(error)
+                crash = error
+        if isinstance(crash, CacheEntryGone):
+            # The store loses what was printed, which no item can cause.
+            raise crash
         await _check_tools(steps, engine, export_id)
-    return ItemFault(f"{reason[:_LONGEST_REASON]} (tried {MOST_CRASHES} times)")
+    return ItemFault(f"{str(crash)[:_LONGEST_REASON]} (tried {MOST_CRASHES} times)")
 
 
 async def _check_tools(steps: StepRunner, engine: Engine, export_id: str) -> None:
@@ -73,7 +76,7 @@ async def draw_what_can_be(steps: StepRunner, batch: Batch, charts: Iterable[int
         worked.handled += 1
         try:
             worked.add(await draw_charts(steps, replace(batch, start=chart, stop=chart + 1)))
-        except (ReportError, Crashed):
+        except (ReportError, TooLarge, Crashed):
             if not plan.sections[plan.charts[chart][0]].index:
                 raise
     return worked
