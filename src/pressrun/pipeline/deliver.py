@@ -120,11 +120,11 @@ class _PiecedZip:
         self.pieces: list[Piece] = []
 
     def add(self, file: ItemFile) -> None:
-        piece = Piece(file.pack, file.header, file.start + file.size)
-        self._list(file.name, file.size, file.crc, file.made_at, piece.stop - piece.start)
-        if self.pieces and (self.pieces[-1].key, self.pieces[-1].stop) == (piece.key, piece.start):
-            piece = piece._replace(start=self.pieces.pop().start)
-        self.pieces.append(piece)
+        start, stop = file.header, file.start + file.size
+        self._list(file.name, file.size, file.crc, file.made_at, stop - start)
+        if self.pieces and (self.pieces[-1].key, self.pieces[-1].stop) == (file.pack, start):
+            start = self.pieces.pop().start
+        self.pieces.append(Piece(file.pack, start, stop))
 
     def end(self, files: Iterable[Path], target: Path) -> Path:
         with target.open("wb") as ending:

@@ -130,10 +130,9 @@ def _plan(
 def _keep_finished(planner: Planner, mends: ShardedRegister) -> tuple[list[Shard], int]:
     """Its shards with nothing to make, and how many items they keep. Those keep their keys and names."""
     kept = 0
-    for item in mends.after(state="done"):
-        kept += 1
-        if item.key is not None:
-            planner.claims.key(item.key, item.index)
-        if item.file:
-            planner.claims.filename(item.file.name)
+    for number in range(len(mends.plan.shards)):
+        done = [item for item in mends.shard(number) if item.state == "done"]
+        kept += len(done)
+        keys = {item.key: item.index for item in done if item.key is not None}
+        planner.claims.keep(keys, (item.file.name for item in done if item.file))
     return [Shard(None, 0, mends.attempt if shard.plan else shard.kept) for shard in mends.plan.shards], kept

@@ -3,6 +3,7 @@
 import hashlib
 import sqlite3
 import struct
+from collections.abc import Iterable, Mapping
 from itertools import accumulate
 from pathlib import Path
 from typing import Self
@@ -48,6 +49,12 @@ class Claims:
             [uses] = self._run("SELECT uses FROM names WHERE name = ?", folded).fetchone()
             unique = f"{stem} ({uses}).{suffix}"
         return unique
+
+    def keep(self, keys: Mapping[str, int], filenames: Iterable[str]) -> None:
+        """Takes at once what an earlier attempt gave out. Call it before any other claim."""
+        run = self._database.executemany
+        run("INSERT INTO keys VALUES (?, ?)", zip(map(_hash, keys), keys.values(), strict=True))
+        run("INSERT INTO names VALUES (?, 1)", zip(map(str.casefold, filenames)))
 
     def write_key_index(self, target: Path) -> list[int]:
         """Returns its fences: where the hashes with each first byte begin, and where the last end."""

@@ -30,14 +30,13 @@ _MOST_BYTES, _MOST_MEMBERS = 0xFFFFFFFF, 0xFFFF
 
 def member_header(name: str, size: int, crc: int, made_at: int) -> bytes:
     """What goes before a member that is stored as it is."""
-    encoded, extra = name.encode(), _zip64_extra(*[size] * 2 * (size >= _MOST_BYTES))
+    encoded, extra = name.encode(), _zip64_extra(size, size)
     common = _common_fields(size, crc, made_at, extra)
     return _LOCAL.pack(b"PK\3\4", *common, len(encoded), len(extra)) + encoded + extra
 
 
 def directory_entry(name: str, size: int, crc: int, made_at: int, offset: int) -> bytes:
-    encoded = name.encode()
-    extra = _zip64_extra(*(value for value in (size, size, offset) if value >= _MOST_BYTES))
+    encoded, extra = name.encode(), _zip64_extra(size, size, offset)
     common = _common_fields(size, crc, made_at, extra)
     rest = len(encoded), len(extra), 0, 0, 0, _PLAIN_FILE, min(offset, _MOST_BYTES)
     return _CENTRAL.pack(b"PK\1\2", _MADE_ON_UNIX | common[0], *common, *rest) + encoded + extra
@@ -53,14 +52,22 @@ def directory_end(members: int, start: int, size: int) -> bytes:
 
 
 def _common_fields(size: int, crc: int, made_at: int, extra: bytes) -> tuple[int, ...]:
-    year, month, day, hour, minute, second = time.gmtime(made_at)[:6]
-    moment = hour << 11 | minute << 5 | second // 2, (year - 1980) << 9 | month << 5 | day
-    sizes = [min(size, _MOST_BYTES)] * 2
-    return _ZIP64_VERSION if extra else _PLAIN_VERSION, _UTF8_NAME, zipfile.ZIP_STORED, *moment, crc, *sizes
+    version, size = _ZIP64_VERSION if extra else _PLAIN_VERSION, min(size, _MOST_BYTES)
+    return version, _UTF8_NAME, zipfile.ZIP_STORED, *_time_and_date(made_at), crc, size, size
+
+
+@lru_cache(maxsize=16)
+def _time_and_date(moment: int) -> tuple[int, int]:
+    year, month, day, hour, minute, second = time.gmtime(moment)[:6]
+    return hour << 11 | minute << 5 | second // 2, (year - 1980) << 9 | month << 5 | day
 
 
 def _zip64_extra(*values: int) -> bytes:
-    return struct.pack(f"<HH{len(values)}Q", 1, 8 * len(values), *values) if values else b""
+    """Holds those that are too large for their own fields."""
+    if max(values) < _MOST_BYTES:
+        return b""
+    large = [value for value in values if value >= _MOST_BYTES]
+    return struct.pack(f"<HH{len(large)}Q", 1, 8 * len(large), *large)
 
 
 def file_in_zip(store: Store, archive: Result, name: str) -> ItemFile:
