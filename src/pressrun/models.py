@@ -1,6 +1,6 @@
 """What callers see of an export: its status and its events."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, ClassVar, Literal
 
 import msgspec
@@ -193,3 +193,32 @@ class Failed(_Event, frozen=True):
 
 
 Event = Queued | Preparing | Rendering | Merging | Done | Failed
+
+
+class ScheduleRun(CamelModel):
+    """One of a schedule's runs: the export that it started, or why it has started none."""
+
+    due: datetime
+    today: date
+    triggered: bool
+    export_id: str | None
+    error: str | None
+
+
+class Schedule(CamelModel):
+    """An export that starts by itself at set times."""
+
+    name: str
+    cron: str
+    timezone: str
+    paused: bool
+    export: dict[str, Any]
+    version: int
+    next_runs: list[datetime]
+    recent_runs: list[ScheduleRun]
+
+
+class ScheduleList(CamelModel):
+    """Every schedule, by name."""
+
+    items: list[Schedule]

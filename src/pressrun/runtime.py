@@ -46,7 +46,7 @@ async def open_services(
         services = Services(temporal, steps, engine if Queue.PRINTING in queues else None)
         if queues:
             drain = 0 if private else settings.drain_timeout
-            await stack.enter_async_context(run_workers(temporal, steps, engine, queues, drain))
+            await stack.enter_async_context(run_workers(services, engine, queues, drain))
         if private:
             await stack.enter_async_context(_one_off_life(services))
         elif queues:

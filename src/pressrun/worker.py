@@ -13,21 +13,24 @@ from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxR
 from pressrun.activities.interceptor import HEARTBEAT_SECONDS, ActivityInterceptor
 from pressrun.activities.notifications import NotifyActivities
 from pressrun.activities.publishing import PublishActivities
+from pressrun.activities.scheduled import ScheduleActivities
 from pressrun.activities.stages import StageActivities
 from pressrun.engines.base import Engine
 from pressrun.exports.retention import Sweeper, keep_scheduled
-from pressrun.pipeline.steps import StepRunner
+from pressrun.exports.schedules.scheduler import Scheduler
+from pressrun.exports.schedules.starter import Starter
+from pressrun.exports.services import Services
 from pressrun.store.ledger import Ledger
 from pressrun.temporal.connection import Temporal
-from pressrun.temporal.runs import Runs
 from pressrun.workflows.export import ExportWorkflow
 from pressrun.workflows.messages import Queue
 from pressrun.workflows.notify import NotifyWorkflow
 from pressrun.workflows.prepare import PrepareWorkflow
+from pressrun.workflows.scheduled import ScheduledWorkflow
 from pressrun.workflows.shard import ShardWorkflow
 from pressrun.workflows.sweep import SweepWorkflow
 
-WORKFLOWS = [ExportWorkflow, NotifyWorkflow, PrepareWorkflow, ShardWorkflow, SweepWorkflow]
+WORKFLOWS = [ExportWorkflow, NotifyWorkflow, PrepareWorkflow, ScheduledWorkflow, ShardWorkflow, SweepWorkflow]
 
 _RECORD_SLOTS = 32
 _NOTIFICATION_SLOTS = 32
@@ -37,12 +40,12 @@ _RUNNER = SandboxedWorkflowRunner(SandboxRestrictions.default.with_passthrough_m
 
 @asynccontextmanager
 async def run_workers(
-    temporal: Temporal, steps: StepRunner, engine: Engine, queues: Collection[Queue], drain: float
+    services: Services, engine: Engine, queues: Collection[Queue], drain: float
 ) -> AsyncIterator[None]:
     """Leaving it drains them: running activities get `drain` seconds to finish."""
-    settings, ledger = steps.settings, Ledger(steps.store)
+    temporal, settings, ledger = services.temporal, services.settings, services.ledger
     async with AsyncExitStack() as stack:
-        workers, stages = [], StageActivities(steps, engine)
+        workers, stages = [], StageActivities(services.steps, engine)
         # One export can hold this many slots, for as long as its sections hang.
         one_export = settings.max_concurrency
 
@@ -50,11 +53,13 @@ async def run_workers(
             workers.append(_worker(temporal, ledger, drain, queue, slots, activities))
 
         if Queue.WORKFLOWS in queues:
-            sweeper = Sweeper(
-                ledger, Runs(temporal, ledger, settings), notify=settings.webhook_url is not None
-            )
+            sweeper = Sweeper(ledger, services.runs, notify=settings.webhook_url is not None)
             publish = PublishActivities(settings, ledger, sweeper)
-            serve(Queue.WORKFLOWS, _RECORD_SLOTS, publish.write_record, publish.clean_up, publish.sweep)
+            start = ScheduleActivities(Starter(services)).start_scheduled
+            serve(
+                Queue.WORKFLOWS, _RECORD_SLOTS, publish.write_record, publish.clean_up, publish.sweep, start
+            )
+            stack.callback(asyncio.create_task(Scheduler(services).keep_timers()).cancel)
             stack.callback(asyncio.create_task(keep_scheduled(temporal, settings.cleanup_interval)).cancel)
         if Queue.CHARTS in queues:
             serve(Queue.CHARTS, one_export + settings.cores, stages.draw_charts, stages.draw_item_charts)

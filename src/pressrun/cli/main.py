@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from pressrun.cli import authoring, exporting, managing, serving, translating
+from pressrun.cli import authoring, exporting, managing, scheduling, serving, translating
 from pressrun.cli.console import say
 from pressrun.errors import Conflict, InvalidInput, NotFound, PressrunError
 from pressrun.logs import configure_logging
@@ -35,6 +35,7 @@ _add(
     managing.download,
     managing.delete,
 )
+app.add_typer(scheduling.app, name="schedule", rich_help_panel="Manage exports")
 
 
 def _show_version(asked: bool) -> None:

@@ -4,7 +4,8 @@ from pressrun.client.blocking import export
 from pressrun.client.connecting import connect
 from pressrun.client.job import File, Job
 from pressrun.client.press import Press
-from pressrun.models import Done, Event, Failed, Item, Merging, Preparing, Queued, Rendering, Status
+from pressrun.client.schedules import Schedules
+from pressrun.models import Done, Event, Failed, Item, Merging, Preparing, Queued, Rendering, Schedule, Status
 from pressrun.options import Options
 from pressrun.reports.data.data_file import DataFile, ItemsFile
 
@@ -23,6 +24,8 @@ __all__ = [
     "Press",
     "Queued",
     "Rendering",
+    "Schedule",
+    "Schedules",
     "Status",
     "connect",
     "export",

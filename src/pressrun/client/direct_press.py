@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import get_args
 
 from pressrun.client.direct_job import DirectJob
+from pressrun.client.direct_schedules import DirectSchedules
 from pressrun.client.job import Job
 from pressrun.client.press import Press
 from pressrun.concurrency import write_in_thread
@@ -51,6 +52,7 @@ class DirectPress(Press):
         super().__init__()
         self.services = services
         self.settings = services.settings
+        self.schedules = DirectSchedules(services, self.get)
         self._tenant = tenant
         self._tracker = services.tracker.for_tenant(tenant) if tenant else services.tracker
 

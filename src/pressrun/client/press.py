@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from pressrun.client.job import Job
+from pressrun.client.schedules import Schedules
 from pressrun.exports.uploads import Data, Files, Stream, Tables, Uploads
 from pressrun.models import ReportInfo, State, Status, StatusPage
 from pressrun.options import Options
@@ -12,6 +13,8 @@ from pressrun.options import Options
 
 class Press(ABC):
     """A connection to a deployment, which starts exports and finds them again."""
+
+    schedules: Schedules
 
     def __init__(self) -> None:
         self._tied: set[Job] = set()

@@ -12,6 +12,7 @@ import httpx
 from pressrun.client.http.api import PLANNING, Api, segment
 from pressrun.client.http.form import Form
 from pressrun.client.http.job import HttpJob
+from pressrun.client.http.schedules import HttpSchedules
 from pressrun.client.job import Job
 from pressrun.client.press import Press
 from pressrun.concurrency import write_in_thread
@@ -29,6 +30,7 @@ class HttpPress(Press):
     def __init__(self, api: Api) -> None:
         super().__init__()
         self._api = api
+        self.schedules = HttpSchedules(api, self._start_at)
 
     async def start_combined(
         self,
@@ -95,6 +97,10 @@ class HttpPress(Press):
             return await self._api.call(
                 "POST", path, params=query, content=form, headers=form.headers | headers, timeout=PLANNING
             )
+
+    async def _start_at(self, path: str, query: dict[str, Any], key: str | None) -> Job:
+        headers = _idempotent(key)
+        return self._job(await self._api.call("POST", path, params=query, headers=headers, timeout=PLANNING))
 
     def _job(self, accepted: httpx.Response) -> Job:
         status = self._api.read(accepted, Status)

@@ -1,0 +1,1 @@
+"""Exports that start by themselves at set times."""

@@ -1,0 +1,118 @@
+"""Starts a schedule's export, and keeps the outcome where the operator will see it."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
+from dataclasses import replace
+from datetime import UTC, date, datetime
+
+from pressrun.concurrency import write_in_thread
+from pressrun.errors import Conflict, Crashed, InvalidInput, PressrunError, Unavailable, UnknownReport
+from pressrun.exports.options import check_options
+from pressrun.exports.schedules.fields import read_export
+from pressrun.exports.services import Services
+from pressrun.exports.submission import read_submission, spool_items
+from pressrun.pipeline.dated_options import dated_options
+from pressrun.pipeline.plan import Submission
+from pressrun.reports.catalog import find_report
+from pressrun.store.ledger import Attempt
+from pressrun.store.schedules import ScheduleBook, StoredRun, StoredSchedule
+from pressrun.store.staging import Staging
+
+log = logging.getLogger(__name__)
+
+_LONGEST_ERROR = 5000
+_WORKERS_NEED_SETTINGS = (
+    "A worker of the workflows queue starts a scheduled export, so it needs the same "
+    "PRESSRUN_REPORTS, PRESSRUN_SOURCES and PRESSRUN_DESTINATIONS as the API."
+)
+
+
+class Starter:
+    """Turns a schedule and a date into an export."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._settings = services.settings
+        self._book = ScheduleBook(services.ledger.store, services.settings.queue_prefix)
+
+    async def check(self, export: str, today: date) -> None:
+        """All that can be known before the files of that day are there."""
+        async with self._submission(export, today):
+            pass
+
+    async def start_due(self, name: str, due: datetime) -> None:
+        """Safe to repeat. What it raises is fit for logs and for Temporal's history."""
+        schedule = await asyncio.to_thread(self._book.get, name)
+        earlier = await asyncio.to_thread(self._book.run, name, due)
+        if schedule is None or (earlier and earlier.export_id):
+            return
+
+        async def note(export_id: str | None = None, error: str | None = None) -> None:
+            run = StoredRun(due=due, today=due.date(), triggered=False, export_id=export_id, error=error)
+            await asyncio.to_thread(self._book.note, name, run)
+
+        try:
+            attempt = await self._start(name, schedule, due.date(), f"schedule {name} {due.timestamp()}")
+        except Conflict:
+            await note(error="its export had been started already, and it or the schedule has changed since")
+        except Unavailable as error:
+            await note(error=f"it is waiting, and is tried again: {error}")
+            raise
+        except PressrunError as error:
+            reason = _with_advice(error)
+            await note(error=reason)
+            # Any other reason may quote a customer's values.
+            quotes_no_data = isinstance(error, UnknownReport) or reason.startswith(("source:", "deliver:"))
+            cause = reason if quotes_no_data else f"`pressrun schedule show {name}` has the reason"
+            summary = f"schedule {name} started no export for {due.isoformat()}: {cause}"
+            log.error("%s", summary, extra={"schedule": name})
+            raise (Crashed if isinstance(error, Crashed) else InvalidInput)(summary) from None
+        except Exception as error:
+            await note(error=f"it failed unexpectedly ({type(error).__name__}); see the worker's log")
+            raise
+        else:
+            await note(attempt.manifest.id)
+
+    async def trigger(self, name: str, schedule: StoredSchedule, today: date, key: str | None) -> Attempt:
+        async def note(at: float, export_id: str | None = None, error: str | None = None) -> None:
+            due = datetime.fromtimestamp(at, UTC)
+            run = StoredRun(due=due, today=today, triggered=True, export_id=export_id, error=error)
+            await asyncio.to_thread(self._book.note, name, run)
+
+        try:
+            attempt = await self._start(name, schedule, today, key)
+        except InvalidInput as error:
+            with suppress(Unavailable):
+                await note(time.time(), error=str(error)[:_LONGEST_ERROR])
+            raise
+        # By the export's own time, so that a repeat with its key is the same run.
+        await note(attempt.manifest.request.created_at, attempt.manifest.id)
+        return attempt
+
+    async def _start(self, name: str, schedule: StoredSchedule, today: date, key: str | None) -> Attempt:
+        async with self._submission(schedule.export, today) as submission:
+            return await self._services.intake.accept(replace(submission, schedule=name), key, by_name=True)
+
+    @asynccontextmanager
+    async def _submission(self, export: str, today: date) -> AsyncIterator[Submission]:
+        settings = self._settings
+        report, uploads, options = await asyncio.to_thread(read_export, export)
+        folder = await asyncio.to_thread(find_report, report, settings.reports)
+        options = await self._services.steps.accept(dated_options, folder, options, today, settings.limits)
+        check_options(options, settings)
+        with closing(Staging()) as staging:
+            items = None
+            if uploads.items is not None:
+                items = await write_in_thread(spool_items, uploads.items, staging, settings.max_stream_size)
+            yield await asyncio.to_thread(read_submission, report, folder, uploads, options, settings, items)
+
+
+def _with_advice(error: PressrunError) -> str:
+    reason = str(error)[:_LONGEST_ERROR]
+    lacks_a_place = " in PRESSRUN_SOURCES" in reason or " in PRESSRUN_DESTINATIONS" in reason
+    return (
+        f"{reason}. {_WORKERS_NEED_SETTINGS}" if isinstance(error, UnknownReport) or lacks_a_place else reason
+    )

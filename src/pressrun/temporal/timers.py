@@ -1,0 +1,66 @@
+"""The Temporal Schedule behind each of the user's schedules."""
+
+import asyncio
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any, cast
+
+from temporalio.client import (
+    Schedule,
+    ScheduleActionStartWorkflow,
+    ScheduleAlreadyRunningError,
+    ScheduleHandle,
+    ScheduleOverlapPolicy,
+    SchedulePolicy,
+    ScheduleState,
+    ScheduleUpdate,
+)
+
+from pressrun.temporal.connection import Temporal
+from pressrun.temporal.cron import Cron
+from pressrun.temporal.runs import unless_gone
+from pressrun.workflows.messages import Queue
+from pressrun.workflows.scheduled import ScheduledWorkflow, Timing
+
+# Each due time has dates of its own, so none may be dropped for being late or behind another.
+_POLICY = SchedulePolicy(overlap=ScheduleOverlapPolicy.ALLOW_ALL, catchup_window=timedelta(days=365))
+_CALL_SECONDS = 20
+
+
+class Timers:
+    """Sets, reads and removes the Temporal Schedules of one queue prefix."""
+
+    def __init__(self, temporal: Temporal) -> None:
+        self._temporal = temporal
+
+    def handle(self, name: str) -> ScheduleHandle:
+        # No name has a colon, so these meet neither another prefix's ids nor the retention schedule's.
+        return self._temporal.client.get_schedule_handle(f"{self._temporal.queue_prefix}:schedule:{name}")
+
+    async def set(self, timing: Timing, *, paused: bool, replace: bool = True) -> None:
+        handle = self.handle(timing.name)
+        spec = await asyncio.to_thread(Cron(timing.cron, timing.timezone).spec, datetime.now(UTC))
+        action = ScheduleActionStartWorkflow(
+            ScheduledWorkflow.run, timing, id=handle.id, task_queue=self._temporal.queue(Queue.WORKFLOWS)
+        )
+        schedule = Schedule(action, spec, _POLICY, ScheduleState(paused=paused))
+        async with self._temporal.reaching(_CALL_SECONDS):
+            with suppress(ScheduleAlreadyRunningError):
+                await self._temporal.client.create_schedule(handle.id, schedule)
+                return
+            if replace:
+                await handle.update(lambda _: ScheduleUpdate(schedule))
+
+    async def read(self, name: str) -> tuple[Timing, bool] | None:
+        """Its timing, and whether it is paused. None if Temporal has no such schedule."""
+        async with self._temporal.reaching(_CALL_SECONDS):
+            found = await unless_gone(self.handle(name).describe())
+        if found is None:
+            return None
+        payloads: Any = cast(ScheduleActionStartWorkflow, found.schedule.action).args
+        [timing] = await self._temporal.client.data_converter.decode(payloads, [Timing])
+        return timing, found.schedule.state.paused
+
+    async def delete(self, name: str) -> None:
+        async with self._temporal.reaching(_CALL_SECONDS):
+            await unless_gone(self.handle(name).delete())
