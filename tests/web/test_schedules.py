@@ -1,0 +1,40 @@
+import pytest
+from playwright.async_api import expect
+
+from tests.support.browsers import fits_its_window
+from tests.support.reports import letters
+from tests.web.driving import button, reaches
+
+
+@pytest.fixture
+async def yearly(http):
+    route = "/api/schedules/yearly"
+    export = {"report": "letters", "data": letters(1)}
+    made = await http.put(route, json={"cron": "30 6 1 7 *", "timezone": "Asia/Tokyo", "export": export})
+    made.raise_for_status()
+    yield route
+    await http.delete(route)
+
+
+async def test_a_schedule_shows_its_runs_and_is_paused_resumed_and_triggered(page, http, address, yearly):
+    await page.set_viewport_size({"width": 320, "height": 640})
+    await page.goto(address)
+    await page.get_by_role("link", name="Schedules").press("Enter")
+    row = page.get_by_role("article", name="yearly")
+    runs = row.get_by_role("listitem")
+
+    await expect(runs).to_contain_text(["July 1"] * 3)
+    await expect(runs.first).to_contain_text("6:30")
+    assert await fits_its_window(page)
+
+    await button(row, "Pause").press("Enter")
+    await reaches(row, "Paused")
+    await expect(runs).to_have_count(0)
+    assert (await http.get(yearly)).json()["paused"]
+    await page.keyboard.press("Enter")
+    await reaches(row, "Active")
+
+    await button(row, "Run now").press("Enter")
+    card = page.locator("#recent .export:focus")
+    await expect(card).to_contain_text("schedule yearly")
+    await reaches(card, "Done")
