@@ -22,6 +22,8 @@ demo: setup ## export the sample report
 
 test-setup: setup .venv/.installed-dev
 	$(BIN)/python -m tests.support.install
+	@# The tests start hundreds of processes. Where Python may not keep bytecode, each would compile it all.
+	@$(BIN)/python -m compileall -q src
 
 check: lint ## lint, then the tests that need no server
 	$(PYTEST) -m "not server" $(ARGS)
