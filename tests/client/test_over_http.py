@@ -10,7 +10,7 @@ import uuid
 import pytest
 
 from pressrun.client import connect, export
-from pressrun.client.http.form import Form
+from pressrun.client.http.form import MultipartBody
 from pressrun.embedded.temporal_server import free_ports
 from pressrun.errors import Damaged, ExportFailed, InvalidInput, Unavailable
 from pressrun.exports.uploads import Uploads
@@ -110,7 +110,7 @@ async def test_an_upload_is_read_as_it_is_sent(tmp_path):
     large = tmp_path / "large.jsonl"
     with large.open("wb") as file:
         file.truncate(2**26)
-    form = Form("letters", Uploads(items=large), Options(), Staging())
+    form = MultipartBody("letters", Uploads(items=large), Options(), Staging())
 
     tracemalloc.start()
     try:

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from pressrun.preview.inputs import PreviewInputs
-from pressrun.preview.watching import Watcher
+from pressrun.preview.watching import InputWatcher
 from tests.support.reports import write_report
 
 GREETING = "The preview is at this address."
@@ -17,7 +17,7 @@ def watcher(tmp_path):
     for name in INPUTS:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("old")
-    return Watcher(
+    return InputWatcher(
         PreviewInputs(tmp_path / "report", tmp_path / "sent/data.json", tmp_path / "files"), GREETING
     )
 

@@ -26,7 +26,7 @@ from pressrun.reports.data.lists import Data, repeated_lists, with_room_for
 from pressrun.reports.data.params import read_params
 from pressrun.reports.definition import FILE
 from pressrun.reports.plan import refuse_warnings
-from pressrun.reports.planning import Form, Planner
+from pressrun.reports.planning import Planner, PlanShape
 from pressrun.reports.properties import check_finishing
 from pressrun.reports.snapshot import Snapshot
 from pressrun.store.formats import Manifest, PlanSummary, Request
@@ -191,7 +191,7 @@ def _fetched(file: DataFile | SourceFile, most: int) -> DataFile:
 
 
 def _plan(material: _Material, limits: Limits, staging: Staging) -> PlanSummary:
-    snapshot, form = material.snapshot, _form(material)
+    snapshot, shape = material.snapshot, _shape(material)
     definition = snapshot.definition
     params = read_params(
         definition.params, material.options.params or {}, definition.fixed_locale, definition.password_keys
@@ -201,19 +201,19 @@ def _plan(material: _Material, limits: Limits, staging: Staging) -> PlanSummary:
         material.tables,
         definition,
         limits.json_depth,
-        streamed=definition.repeated_lists[0] if form.streamed else None,
-        failable=definition.repeated_lists[0] if form.max_failed_items else None,
+        streamed=definition.repeated_lists[0] if shape.streamed else None,
+        failable=definition.repeated_lists[0] if shape.max_failed_items else None,
     )
     warnings = dataset.warnings
     try:
-        values, lists = _elements(material, dataset, form, limits)
+        values, lists = _elements(material, dataset, shape, limits)
         with Claims() as claims:
             planner = Planner(
-                material.name, snapshot, values, params, material.files, form, limits, staging, claims
+                material.name, snapshot, values, params, material.files, shape, limits, staging, claims
             )
             warnings += planner.warnings
-            check_finishing(snapshot, planner.whole_data, params, form.split, limits)
-            if form.split and form.by_item:
+            check_finishing(snapshot, planner.whole_data, params, shape.split, limits)
+            if shape.split and shape.by_item:
                 summary = plan_in_shards(planner, lists, warnings, limits.streams.shard_items, material.mends)
             else:
                 summary = plan_whole(planner, lists, warnings)
@@ -228,7 +228,7 @@ def _plan(material: _Material, limits: Limits, staging: Staging) -> PlanSummary:
     return msgspec.structs.replace(summary, data=digest(material.data.content), report=planner.snapshot)
 
 
-def _form(material: _Material) -> Form:
+def _shape(material: _Material) -> PlanShape:
     options, streamed, definition = material.options, material.items is not None, material.snapshot.definition
     uses = {
         "split": options.split,
@@ -241,11 +241,11 @@ def _form(material: _Material) -> Form:
         found = f"several: {', '.join(repeated)}" if repeated else "none: no section has `each`"
         raise InvalidInput(f"{use} needs a report that repeats over exactly one list; it has {found}")
     by_item = bool(streamed or options.max_failed_items or (options.split and options.deliver))
-    return Form(options.split, streamed, options.max_failed_items, by_item)
+    return PlanShape(options.split, streamed, options.max_failed_items, by_item)
 
 
 def _elements(
-    material: _Material, dataset: Dataset, form: Form, limits: Limits
+    material: _Material, dataset: Dataset, shape: PlanShape, limits: Limits
 ) -> tuple[Data, dict[str, Iterable[Element]]]:
     """The data as corrected, and the elements of each repeated list, checked against the schema."""
     snapshot, name, items = material.snapshot, material.data.name, material.items
@@ -257,7 +257,7 @@ def _elements(
         return values, {paths[0]: ElementSchema(snapshot, values, name).check_streamed(streamed)}
     for index, element in material.corrections.items():
         repeated_lists(values, snapshot.definition)[paths[0]][index - 1] = element
-    if form.max_failed_items:
+    if shape.max_failed_items:
         listed = elements.in_list(repeated_lists(values, snapshot.definition)[paths[0]], only)
         faults = {
             index: fault for index, fault in dataset.faults.items() if index not in material.corrections

@@ -39,12 +39,12 @@ class _Count:
 
     def terms(self, planner: Planner) -> ItemTerms:
         return ItemTerms(
-            self.items, planner.form.max_failed_items, EARLY_ITEMS, self.early_until, self.failed
+            self.items, planner.shape.max_failed_items, EARLY_ITEMS, self.early_until, self.failed
         )
 
 
 def plan_whole(planner: Planner, lists: Lists, warnings: list[str]) -> PlanSummary:
-    plan, items = _plan(planner, lists, warnings, in_memory=not planner.form.streamed)
+    plan, items = _plan(planner, lists, warnings, in_memory=not planner.shape.streamed)
     count = _Count()
     count.add(items)
     return PlanSummary(

@@ -19,7 +19,7 @@ from pressrun.preview.isolation import forget_configured_temporal, isolated_sett
 from pressrun.preview.refreshing import Refresher
 from pressrun.preview.reviving import keep_refreshing
 from pressrun.preview.view import LiveView
-from pressrun.preview.watching import Watcher
+from pressrun.preview.watching import InputWatcher
 
 _HOST = "127.0.0.1"
 # Below the ports that systems hand out to outgoing connections, and above those that browsers refuse.
@@ -39,7 +39,7 @@ async def run_preview(
         refresher = Refresher(inputs, LiveView(inputs.report.name), folder, say)
         app = create_app(refresher, settings)
         greeting = f"The preview is at {address}. Ctrl-C stops it."
-        watcher = Watcher(inputs, greeting)
+        watcher = InputWatcher(inputs, greeting)
 
         async def work() -> None:
             say(greeting)

@@ -26,7 +26,7 @@ _USE_OF_A_LOG = re.compile(rb"""\.log(\.\d+)?\\?["']""")
 Stamps = dict[str, tuple[int, ...]]
 
 
-class Watcher:
+class InputWatcher:
     """Tells whether a preview's inputs have changed since it last looked. Logs do not count."""
 
     def __init__(self, inputs: PreviewInputs, greeting: str) -> None:

@@ -26,7 +26,7 @@ _LONGEST_TITLE = 1000
 _Rules = list[tuple[int, SectionRule]]
 
 
-class Form(NamedTuple):
+class PlanShape(NamedTuple):
     """What a request says about the shape of its plan."""
 
     split: bool = False
@@ -57,7 +57,7 @@ class Planner:
         data: Data,
         params: Names,
         files: Mapping[str, str],
-        form: Form,
+        shape: PlanShape,
         limits: Limits,
         staging: Staging,
         claims: Claims,
@@ -66,10 +66,10 @@ class Planner:
         self._definition = definition = snapshot.definition
         self._templates = Templates(snapshot, limits).with_params(params)
         self._params = encode_json(params).decode()
-        self.form = form
+        self.shape = shape
         self.claims = claims
         self.staging = staging
-        self._sections_left = None if form.streamed else limits.sections
+        self._sections_left = None if shape.streamed else limits.sections
         self._most_sections = limits.sections
         _check_chart_specs(snapshot)
 
@@ -78,29 +78,29 @@ class Planner:
         self._groups: list[int] = []
         for group, (each, rules) in enumerate(groupby(definition.sections, lambda rule: rule.each)):
             for rule in rules:
-                if rule.split or not form.split:
+                if rule.split or not shape.split:
                     self._rules[each].append((len(self._groups), rule))
                 self._groups.append(group)
         self._key_rule = next(((n, rule.key) for n, rule in enumerate(definition.sections) if rule.key), None)
         self.keyed = self._key_rule is not None
 
         lists = definition.repeated_lists
-        self._shared = without_lists(data, lists, split=form.split, streamed=form.streamed)
+        self._shared = without_lists(data, lists, split=shape.split, streamed=shape.streamed)
         self.snapshot, self._shared_digest = map(staging.add, (snapshot.encode(), encode_json(self._shared)))
         self.files = dict(files)
         # As much as the report's own title may see.
-        self.whole_data = self._shared if form.streamed else data
+        self.whole_data = self._shared if shape.streamed else data
         whole: dict[str, Any] = {"data": self.whole_data}
         self._locale = self._locale_from(definition.locale, "locale", DEFAULT_LOCALE, whole)
         self._timezone = self._templates.timezone(definition.timezone, "timezone", self._locale, whole)
         whole["timezone"] = self._timezone
-        names = whole | {"data": self._shared} if form.split else whole
+        names = whole | {"data": self._shared} if shape.split else whole
         self.common = [self._section(*rule, 0, names, None) for rule in self._wanted(None, 0, names)]
         self._count(self.common)
         self._templates.take_warnings()  # Sections warn for themselves, when they are printed.
         self.title = self._title(definition.title or name, "title", self._locale, whole)
         wanted = self._templates.text(definition.filename or name, "filename", self._locale, whole)
-        self.filename = safe_filename(wanted, ".zip" if form.split else ".pdf", "report")
+        self.filename = safe_filename(wanted, ".zip" if shape.split else ".pdf", "report")
         self.warnings = [f"the report's title: {warning}" for warning in self._templates.take_warnings()]
 
     def pack(
@@ -126,14 +126,14 @@ class Planner:
         """Of these items and the unrepeated sections. `packed` is the digest of what `pack` wrote."""
         sections = [*self.common, *(section for item in items for section in item.sections)]
         sections.sort(key=lambda section: (self._groups[section.rule], section.index, section.rule))
-        if self.form.split:
+        if self.shape.split:
             documents = _documents(items, sections)
         else:
             documents = [Document(self.title, self.filename, self._locale, 0, list(range(len(sections))))]
         return Plan(
             title=self.title,
             filename=self.filename,
-            split=self.form.split,
+            split=self.shape.split,
             sections=sections,
             documents=documents,
             lists=lists,
@@ -144,10 +144,10 @@ class Planner:
             warnings=warnings,
             strict=self._definition.strict,
             timezone=self._timezone,
-            streamed=self.form.streamed,
+            streamed=self.shape.streamed,
             overlay=self._definition.overlay is not None,
-            by_item=self.form.by_item,
-            max_failed_items=self.form.max_failed_items,
+            by_item=self.shape.by_item,
+            max_failed_items=self.shape.max_failed_items,
             params=self._params,
             keyed=self.keyed,
             keys={item.number: item.key for item in items if item.key is not None},
@@ -157,7 +157,7 @@ class Planner:
     def _item(self, path: str, element: Element, span: Span) -> PlannedItem | None:
         """None where `when` leaves out all its sections."""
         index, fault, filename = element.number, element.fault, ""
-        if fault and not self.form.max_failed_items:
+        if fault and not self.shape.max_failed_items:
             raise InvalidInput(fault)
         names = {"data": self._shared, "item": element.value, "index": index, "timezone": self._timezone}
         rules, key = self._rules[path], None
@@ -167,10 +167,10 @@ class Planner:
                 rules = self._wanted(path, index, names) or (rules if fault else [])
                 key = self._key(index, names) if rules else None
                 sections = [self._section(*rule, index, names, span) for rule in rules]
-            if sections and self.form.split and not fault:
+            if sections and self.shape.split and not fault:
                 filename = self.claims.filename(self._filename(sections, names))
         except (ReportError, TooLarge) as error:
-            if not self.form.max_failed_items:
+            if not self.shape.max_failed_items:
                 raise
             fault = fault or f"{FILE}: {str(error).removeprefix(f'{FILE}: ')}"
             with suppress(ReportError, TooLarge):

@@ -21,7 +21,7 @@ from pressrun.store.staging import Staging
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\r": "%0D", "\n": "%0A"})
 
 
-class Form:
+class MultipartBody:
     """The body of a start, a `prepare` or a `preview`. Making one blocks."""
 
     def __init__(self, report: str | None, uploads: Uploads, options: Options, staging: Staging) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import httpx
 
 from pressrun.client.http.api import PLANNING, Api, segment
-from pressrun.client.http.form import Form
+from pressrun.client.http.form import MultipartBody
 from pressrun.client.http.job import HttpJob
 from pressrun.client.http.schedules import HttpSchedules
 from pressrun.client.job import Job
@@ -93,7 +93,7 @@ class HttpPress(Press):
         **query: Any,
     ) -> httpx.Response:
         with closing(Staging()) as staging:
-            form = await write_in_thread(Form, report, uploads, options, staging)
+            form = await write_in_thread(MultipartBody, report, uploads, options, staging)
             return await self._api.call(
                 "POST", path, params=query, content=form, headers=form.headers | headers, timeout=PLANNING
             )

@@ -9,7 +9,7 @@ from babel import Locale
 
 from pressrun.reports.tables.cells import BadValue, Cell, as_text
 from pressrun.reports.tables.conventions import Convention, Readings
-from pressrun.reports.tables.times import MIDNIGHT, Clock, split_time
+from pressrun.reports.tables.times import MIDNIGHT, TimeOfDay, split_time
 
 _NOT_A_DATE = "is not a date. Write it like 2026-03-04, or leave the cell empty."
 _NO_SUCH_DAY = "is not a day of the calendar. Correct it, writing it like 2026-03-04."
@@ -57,9 +57,9 @@ class DateReader:
             return f"{day}T{time}"
         return {order: f"{reading}T{time}" for order, reading in day.items()}
 
-    def _read(self, cell: Cell) -> tuple[str | Readings, Clock]:
+    def _read(self, cell: Cell) -> tuple[str | Readings, TimeOfDay]:
         if isinstance(cell, datetime):
-            return cell.date().isoformat(), Clock(cell.time())
+            return cell.date().isoformat(), TimeOfDay(cell.time())
         if isinstance(cell, date):
             return cell.isoformat(), MIDNIGHT
         text = " ".join(as_text(cell).split())

@@ -49,7 +49,7 @@ _ZONES = {
 }
 
 
-class Clock(NamedTuple):
+class TimeOfDay(NamedTuple):
     """A time of day as a cell has it: with an offset, the name of a zone, or neither."""
 
     time: time
@@ -66,10 +66,10 @@ class Clock(NamedTuple):
         return self.time.replace(tzinfo=timezone(timedelta(hours=_ZONES[self.zone]))).isoformat()
 
 
-MIDNIGHT = Clock(time.min)
+MIDNIGHT = TimeOfDay(time.min)
 
 
-def split_time(text: str) -> tuple[str, Clock]:
+def split_time(text: str) -> tuple[str, TimeOfDay]:
     """The text without its time, and that time. The text is in lower case and has no accents."""
     for spelling in _SPELLINGS:
         if found := spelling.search(text):
@@ -82,7 +82,7 @@ def split_time(text: str) -> tuple[str, Clock]:
     return text, MIDNIGHT
 
 
-def _clock(parts: dict[str, str]) -> Clock:
+def _clock(parts: dict[str, str]) -> TimeOfDay:
     hour, minute, second = (int(parts.get(name) or 0) for name in ("hour", "minute", "second"))
     if half := parts["half"] or parts.get("early"):
         if half == "a" or half in _MORNING:
@@ -96,4 +96,4 @@ def _clock(parts: dict[str, str]) -> Clock:
         offset = timedelta(hours=int(parts["zone_hours"]), minutes=int(parts["zone_minutes"] or 0))
         zone = timezone(offset if parts["sign"] == "+" else -offset)
     microsecond = int(parts.get("fraction", "")[:6].ljust(6, "0"))
-    return Clock(time(hour, minute, second, microsecond, zone), parts["zone"] or None)
+    return TimeOfDay(time(hour, minute, second, microsecond, zone), parts["zone"] or None)

@@ -11,7 +11,13 @@ from pressrun.document.parts import ACCESSIBLE
 from pressrun.document.payload import SlottedSyntax, Structure
 from pressrun.document.reading.collector import Collector
 from pressrun.document.reading.conformance import Nonconforming
-from pressrun.document.reading.structure.elements import HEADING, Element, Kid, OwnedObject, as_structure
+from pressrun.document.reading.structure.elements import (
+    HEADING,
+    Kid,
+    OwnedObject,
+    StructureElement,
+    as_structure,
+)
 from pressrun.document.reading.walk import dictionaries, remove, subdictionary
 
 _STANDARD_ROLES = {
@@ -61,17 +67,17 @@ class BoundTree:
             for annotation in dictionaries(page.get("/Annots"))
         }
         self._seen: set[tuple[int, int]] = set()
-        self._by_id: dict[bytes, Element] = {}
-        self._header_ids: list[tuple[Element, list[bytes]]] = []
+        self._by_id: dict[bytes, StructureElement] = {}
+        self._header_ids: list[tuple[StructureElement, list[bytes]]] = []
 
     def read(self) -> Structure:
-        top = [kid for kid in self._kids(self._root, None, 0) if isinstance(kid, Element)]
+        top = [kid for kid in self._kids(self._root, None, 0) if isinstance(kid, StructureElement)]
         if not top:
             raise Nonconforming("has no tags", ACCESSIBLE)
         for cell, ids in self._header_ids:
             cell.headers = [self._by_id[each] for each in ids if each in self._by_id]
         if len(top) == 1 and top[0].role == "Part" and not (top[0].entries.syntax or top[0].has_id):
-            inner = [kid for kid in top[0].kids if isinstance(kid, Element)]
+            inner = [kid for kid in top[0].kids if isinstance(kid, StructureElement)]
             top = inner if len(inner) == len(top[0].kids) else top
         return as_structure(top, syntax.language_tag(str(self._pdf.Root.get("/Lang", ""))))
 
@@ -91,7 +97,7 @@ class BoundTree:
             elif isinstance(target := kid.get("/Obj"), Object):
                 yield from self._object(kid.get("/Pg", page), target)
 
-    def _element(self, source: Object, page: Object | None, depth: int) -> Element:
+    def _element(self, source: Object, page: Object | None, depth: int) -> StructureElement:
         role = self._role(source.S)
         # The file has one document, and may not mix numbered headings with unnumbered ones.
         role = {"Document": "Part", "H": f"H{min(max(depth, 1), 6)}"}.get(role, role)
@@ -101,7 +107,7 @@ class BoundTree:
         if role in ("Figure", "Formula") and not str(texts.get("/Alt", "")) and "/ActualText" not in texts:
             raise Nonconforming("has a picture with no text alternative", ACCESSIBLE)
         is_division = self._role(source.S) in _DIVISIONS
-        element = Element(role, list(self._kids(source, page, depth + is_division)))
+        element = StructureElement(role, list(self._kids(source, page, depth + is_division)))
         element.entries = self._collector.slotted(syntax.entries(texts).strip())
         if isinstance(own_id := source.get("/ID"), String):
             element.has_id, self._by_id[bytes(own_id)] = True, element
@@ -116,7 +122,7 @@ class BoundTree:
             role = str(mapped)[1:]
         return role if role in _STANDARD_ROLES else "H6" if HEADING.fullmatch(role) else "NonStruct"
 
-    def _attributes(self, source: Object, element: Element) -> SlottedSyntax | None:
+    def _attributes(self, source: Object, element: StructureElement) -> SlottedSyntax | None:
         classes, names = subdictionary(self._root, "/ClassMap"), source.get("/C")
         named = [
             classes.get(n) for n in (names if isinstance(names, Array) else [names]) if isinstance(n, Name)

@@ -21,7 +21,7 @@ _KID = re.compile(rb"(\d+)( 0 R)?|<<([^>]*)>>")
 _ENTRY = re.compile(rb"/(\w+) (\d+)")
 
 
-class Mark(NamedTuple):
+class MarkedContentId(NamedTuple):
     """Marked content, in the page or the group with that object number."""
 
     holder: int
@@ -39,7 +39,7 @@ class PrintedTag(NamedTuple):
 
     role: str
     # A number is that of another element.
-    kids: list[int | Mark | Annotation]
+    kids: list[int | MarkedContentId | Annotation]
     attributes: bytes
     language: str
     alternative: str
@@ -64,17 +64,17 @@ def read_tags(pdf: bytes) -> dict[int, PrintedTag]:
     return tags
 
 
-def _kids(written: bytes, page: int) -> list[int | Mark | Annotation]:
+def _kids(written: bytes, page: int) -> list[int | MarkedContentId | Annotation]:
     if written.isdigit():
-        return [Mark(page, int(written))]
-    kids: list[int | Mark | Annotation] = []
+        return [MarkedContentId(page, int(written))]
+    kids: list[int | MarkedContentId | Annotation] = []
     for number, is_reference, dictionary in _KID.findall(written):
         if number:
-            kids.append(int(number) if is_reference else Mark(page, int(number)))
+            kids.append(int(number) if is_reference else MarkedContentId(page, int(number)))
             continue
         entries = {key: int(value) for key, value in _ENTRY.findall(dictionary)}
         if b"Obj" in entries:
             kids.append(Annotation(entries[b"Obj"]))
         else:
-            kids.append(Mark(entries.get(b"Stm") or entries.get(b"Pg", page), entries[b"MCID"]))
+            kids.append(MarkedContentId(entries.get(b"Stm") or entries.get(b"Pg", page), entries[b"MCID"]))
     return kids

@@ -6,14 +6,14 @@ from itertools import groupby
 
 from pressrun.document import syntax
 from pressrun.document.payload import SlottedSyntax
-from pressrun.document.reading.structure.chromium_source import Mark, PrintedTag
+from pressrun.document.reading.structure.chromium_source import MarkedContentId, PrintedTag
 from pressrun.document.reading.structure.elements import (
     HEADING,
-    Element,
     Kid,
     OwnedLink,
+    StructureElement,
 )
-from pressrun.document.reading.structure.marked_content import Drawing, Piece
+from pressrun.document.reading.structure.marked_content import ContentPiece, Drawing
 from pressrun.document.reading.structure.tables import Cell, evened
 from pressrun.errors import ReportError
 
@@ -40,15 +40,15 @@ class ChromiumTree:
         self._drawings = drawings
         self._links = links
 
-    def read(self, document: int, language: str | None) -> list[Element]:
+    def read(self, document: int, language: str | None) -> list[StructureElement]:
         elements = _as_blocks(self._convert(document, "", False, language))
         pending = list(elements)
         while pending:
             element = pending.pop()
             for kid in element.kids:
-                if isinstance(kid, Element):
+                if isinstance(kid, StructureElement):
                     pending.append(kid)
-                elif isinstance(kid, Piece):
+                elif isinstance(kid, ContentPiece):
                     kid.role = element.role
         return elements
 
@@ -58,7 +58,7 @@ class ChromiumTree:
         role, said = tag.role, b""
         if tag.language and (own_language := syntax.language_tag(tag.language)) not in (None, language):
             language, said = own_language, syntax.language_entry(own_language)
-        elif role == "NonStruct" and len(tag.kids) == 1 and isinstance(mark := tag.kids[0], Mark):
+        elif role == "NonStruct" and len(tag.kids) == 1 and isinstance(mark := tag.kids[0], MarkedContentId):
             # Half of all elements are a plain run of text.
             return [piece for piece in self._pieces(mark) if piece.has_text]
         if role in ("Figure", "Formula") and tag.alternative.strip():
@@ -71,13 +71,13 @@ class ChromiumTree:
         holds_line = is_line or role in _DISSOLVED_INLINE or (is_in_line and role not in _STRICT)
 
         kids: list[Kid] = []
-        pieces: list[Piece] = []
+        pieces: list[ContentPiece] = []
         has_elements = False
         for kid in tag.kids:
             if isinstance(kid, int):
                 has_elements = True
                 kids += self._convert(kid, context, holds_line, language)
-            elif isinstance(kid, Mark):
+            elif isinstance(kid, MarkedContentId):
                 marked = self._pieces(kid)
                 pieces += marked
                 kids += marked if role == "Lbl" else [each for each in marked if each.has_text]
@@ -89,7 +89,7 @@ class ChromiumTree:
             raise _undescribed(pieces[0])
 
         if role == "Form" and pieces and (tick := _tick(tag.attributes)):
-            return [Element("Span", list(pieces), SlottedSyntax(b"/ActualText" + syntax.text(tick)))]
+            return [StructureElement("Span", list(pieces), SlottedSyntax(b"/ActualText" + syntax.text(tick)))]
         if is_kept:
             return _kept(role, kids, tag.attributes, said)
         if parent in _STRICT:
@@ -99,11 +99,16 @@ class ChromiumTree:
             kids = list(_as_blocks(kids))
             if role == "Figure" and kids:
                 # HTML's <figure>, which keeps a picture with its caption.
-                return [Element("Div", kids, SlottedSyntax(said))]
-        if said and len(kids) == 1 and isinstance(only := kids[0], Element) and not only.entries.syntax:
+                return [StructureElement("Div", kids, SlottedSyntax(said))]
+        if (
+            said
+            and len(kids) == 1
+            and isinstance(only := kids[0], StructureElement)
+            and not only.entries.syntax
+        ):
             only.entries = SlottedSyntax(said)
         elif said and kids:
-            return [Element("Span" if is_inline else "Div", kids, SlottedSyntax(said))]
+            return [StructureElement("Span" if is_inline else "Div", kids, SlottedSyntax(said))]
         return kids
 
     def _figure(self, tag: PrintedTag, said: bytes) -> list[Kid]:
@@ -114,17 +119,17 @@ class ChromiumTree:
             kid = pending.pop()
             if isinstance(kid, int):
                 pending += self._tags[kid].kids[::-1]
-            elif isinstance(kid, Mark):
+            elif isinstance(kid, MarkedContentId):
                 pieces += self._pieces(kid)
         described = SlottedSyntax(b"/Alt" + syntax.text(tag.alternative) + said)
-        return [Element("Figure", _without_repeats(pieces), described)] if pieces else []
+        return [StructureElement("Figure", _without_repeats(pieces), described)] if pieces else []
 
-    def _pieces(self, mark: Mark) -> list[Piece]:
+    def _pieces(self, mark: MarkedContentId) -> list[ContentPiece]:
         drawing = self._drawings.get(mark.holder)
         return drawing.marked.get(mark.identifier, []) if drawing else []
 
 
-def _undescribed(piece: Piece) -> ReportError:
+def _undescribed(piece: ContentPiece) -> ReportError:
     return ReportError(
         f"PDF/UA-1 needs a text alternative for a picture on its page {piece.drawing.page + 1}, which a "
         'script or a stylesheet made: give it an `alt`, or in CSS write `content: url(…) / "its text"`'
@@ -140,7 +145,7 @@ def _tick(attributes: bytes) -> str:
 
 def _without_repeats(kids: list[Kid]) -> list[Kid]:
     """A table's header and a fixed box are printed on each page, and are read once."""
-    pieces = [kid for kid in kids if isinstance(kid, Piece)]
+    pieces = [kid for kid in kids if isinstance(kid, ContentPiece)]
     pages = {piece.drawing.page: b"" for piece in pieces}
     if len(pages) < 2:
         return kids
@@ -148,7 +153,7 @@ def _without_repeats(kids: list[Kid]) -> list[Kid]:
         pages[piece.drawing.page] += piece.glyphs
     if len(set(pages.values())) > 1:
         return kids
-    return [kid for kid in kids if not isinstance(kid, Piece) or kid.drawing.page == min(pages)]
+    return [kid for kid in kids if not isinstance(kid, ContentPiece) or kid.drawing.page == min(pages)]
 
 
 def _kept(role: str, kids: list[Kid], attributes: bytes, said: bytes) -> list[Kid]:
@@ -160,10 +165,10 @@ def _kept(role: str, kids: list[Kid], attributes: bytes, said: bytes) -> list[Ki
         return [_cell(role, _as_mixed(kids), attributes, entries)]
     if role == "TR":
         cells = _gathered(kids, ("TD", "TH"), lambda strays: Cell("TD", strays))
-        return [Element(role, list(cells), entries)]
-    if not kids or all(isinstance(kid, Piece) and kid.is_space for kid in kids):
+        return [StructureElement(role, list(cells), entries)]
+    if not kids or all(isinstance(kid, ContentPiece) and kid.is_space for kid in kids):
         return kids
-    element = Element(role, kids, entries)
+    element = StructureElement(role, kids, entries)
     if role == "Table":
         return _table(element)
     if role == "L":
@@ -189,9 +194,9 @@ def _cell(role: str, kids: list[Kid], attributes: bytes, entries: SlottedSyntax)
     )
 
 
-def _table(table: Element) -> list[Kid]:
+def _table(table: StructureElement) -> list[Kid]:
     """What a table may not hold comes before it."""
-    rows = evened([kid for kid in table.kids if isinstance(kid, Element) and kid.role == "TR"])
+    rows = evened([kid for kid in table.kids if isinstance(kid, StructureElement) and kid.role == "TR"])
     others = [kid for kid in table.kids if _role(kid) != "TR"]
     if not rows:
         return list(_as_blocks(others))
@@ -200,17 +205,17 @@ def _table(table: Element) -> list[Kid]:
     return [*_as_blocks([kid for kid in others if kid not in caption]), table]
 
 
-def _item(kids: list[Kid]) -> Element:
+def _item(kids: list[Kid]) -> StructureElement:
     label = kids[:1] if _role(kids[0]) == "Lbl" else []
     body = _as_mixed(kids[len(label) :])
-    return Element("LI", [*label, Element("LBody", body)] if body else label)
+    return StructureElement("LI", [*label, StructureElement("LBody", body)] if body else label)
 
 
 def _as_mixed(kids: list[Kid]) -> list[Kid]:
     """For an element that may hold either a line of text or blocks."""
     if (
         len(kids) == 1
-        and isinstance(only := kids[0], Element)
+        and isinstance(only := kids[0], StructureElement)
         and only.role == "P"
         and not only.entries.syntax
     ):
@@ -218,21 +223,21 @@ def _as_mixed(kids: list[Kid]) -> list[Kid]:
     return kids if all(map(_is_inline, kids)) else list(_as_blocks(kids))
 
 
-def _as_blocks(kids: list[Kid]) -> list[Element]:
+def _as_blocks(kids: list[Kid]) -> list[StructureElement]:
     """Loose text becomes paragraphs. A picture is part of the paragraph that it touches."""
-    blocks: list[Element] = []
+    blocks: list[StructureElement] = []
     for is_inline, group in groupby(kids, _is_inline):
         run: list[Kid] = [kid for kid in group if not isinstance(kid, OwnedLink)]
-        solid = [kid for kid in run if not (isinstance(kid, Piece) and kid.is_space)]
+        solid = [kid for kid in run if not (isinstance(kid, ContentPiece) and kid.is_space)]
         if is_inline and any(_role(kid) != "Figure" for kid in solid):
-            blocks.append(Element("P", run))
+            blocks.append(StructureElement("P", run))
         else:
-            blocks += [kid for kid in solid if isinstance(kid, Element)]
+            blocks += [kid for kid in solid if isinstance(kid, StructureElement)]
     return blocks
 
 
 def _gathered(
-    kids: list[Kid], allowed: tuple[str, ...], wrap: Callable[[list[Kid]], Element]
+    kids: list[Kid], allowed: tuple[str, ...], wrap: Callable[[list[Kid]], StructureElement]
 ) -> Iterable[Kid]:
     for is_allowed, group in groupby(kids, lambda kid: _role(kid) in allowed):
         if is_allowed:
@@ -242,10 +247,10 @@ def _gathered(
 
 
 def _is_inline(kid: Kid) -> bool:
-    if not isinstance(kid, Element) or kid.role == "Figure":
+    if not isinstance(kid, StructureElement) or kid.role == "Figure":
         return True
     return kid.role in _INLINE and all(map(_is_inline, kid.kids))
 
 
 def _role(kid: Kid) -> str:
-    return kid.role if isinstance(kid, Element) else ""
+    return kid.role if isinstance(kid, StructureElement) else ""

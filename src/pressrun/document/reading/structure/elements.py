@@ -36,7 +36,7 @@ class OwnedLink:
 
 
 @dataclass(slots=True, eq=False)
-class Element:
+class StructureElement:
     """One tag, with one of the standard's own roles."""
 
     role: str
@@ -45,33 +45,33 @@ class Element:
     entries: SlottedSyntax = field(default_factory=SlottedSyntax)
     has_id: bool = False
     # The header cells that it names by their ids.
-    headers: list["Element"] = field(default_factory=list)
+    headers: list["StructureElement"] = field(default_factory=list)
     # Its attribute dictionaries, as they stand in an array.
     attributes: SlottedSyntax | None = None
 
 
-Kid = Element | Content | OwnedObject | OwnedLink
+Kid = StructureElement | Content | OwnedObject | OwnedLink
 
 
-def as_structure(kids: list[Element], language: str | None) -> Structure:
+def as_structure(kids: list[StructureElement], language: str | None) -> Structure:
     return _Flattener(kids).structure(kids, language)
 
 
 class _Flattener:
-    def __init__(self, top: list[Element]) -> None:
+    def __init__(self, top: list[StructureElement]) -> None:
         # Each with its parent's slot, in reading order.
-        self._ordered: list[tuple[Element, int]] = []
-        self._slots: dict[Element, int] = {}
+        self._ordered: list[tuple[StructureElement, int]] = []
+        self._slots: dict[StructureElement, int] = {}
         pending = [(element, SECTION_SLOT) for element in reversed(top)]
         while pending:
             self._ordered.append(pending.pop())
             element = self._ordered[-1][0]
             slot = self._slots[element] = SECTION_SLOT - len(self._ordered)
-            pending += [(kid, slot) for kid in reversed(element.kids) if isinstance(kid, Element)]
+            pending += [(kid, slot) for kid in reversed(element.kids) if isinstance(kid, StructureElement)]
         self._parents: dict[int, dict[int, int]] = defaultdict(dict)
         self._structure = Structure(len(self._ordered))
 
-    def structure(self, top: list[Element], language: str | None) -> Structure:
+    def structure(self, top: list[StructureElement], language: str | None) -> Structure:
         structure, bodies, slots = self._structure, [], []
         for element, parent in self._ordered:
             slot = self._slots[element]
@@ -94,7 +94,7 @@ class _Flattener:
             structure.marks[holder] = SlottedSyntax(b"[%b]" % written, list(filter(None, owners)))
         return structure
 
-    def _body(self, element: Element, slot: int, parent: int) -> tuple[bytes, list[int]]:
+    def _body(self, element: StructureElement, slot: int, parent: int) -> tuple[bytes, list[int]]:
         """All but its role, with the list of kids last and left open."""
         body, slots = element.entries.syntax + b"/P %d 0 R", [*element.entries.slots, parent]
         if element.attributes:
@@ -112,7 +112,7 @@ class _Flattener:
         kid_slots: list[int] = []
         own_page = None
         for kid in element.kids:
-            if isinstance(kid, Element):
+            if isinstance(kid, StructureElement):
                 kids.append(b"%d 0 R")
                 kid_slots.append(self._slots[kid])
             elif isinstance(kid, OwnedObject):

@@ -7,7 +7,7 @@ import re
 from math import inf
 from typing import NamedTuple
 
-from pressrun.document.reading.structure.marked_content import Drawing, Piece
+from pressrun.document.reading.structure.marked_content import ContentPiece, Drawing
 from pressrun.document.reading.text_runs import code_digits, glyph_widths
 
 _TEXT_OBJECT = re.compile(rb"(BT\n.*?\nET\n)", re.DOTALL)
@@ -26,12 +26,12 @@ class _Line(NamedTuple):
 
 def adopt_generated_text(drawing: Drawing) -> None:
     identifiers = {piece: identifier for identifier, pieces in drawing.marked.items() for piece in pieces}
-    pieces: list[Piece] = []
+    pieces: list[ContentPiece] = []
     for piece in drawing.pieces:
         if piece in identifiers or not piece.has_text:
             pieces.append(piece)
         else:
-            pieces += [Piece(drawing, each) for each in _TEXT_OBJECT.split(piece.operators) if each]
+            pieces += [ContentPiece(drawing, each) for each in _TEXT_OBJECT.split(piece.operators) if each]
     drawing.pieces = pieces
     texts = [piece for piece in pieces if piece.has_text] if identifiers else []
     for index, piece in enumerate(texts):
@@ -47,7 +47,7 @@ def adopt_generated_text(drawing: Drawing) -> None:
             drawing.marked[identifiers[after]].insert(0, piece)
 
 
-def _lines(piece: Piece) -> list[_Line]:
+def _lines(piece: ContentPiece) -> list[_Line]:
     """Roughly: kerning does not count."""
     lines = []
     starts = list(_START.finditer(piece.operators))

@@ -25,7 +25,7 @@ _ONE_GLYPH = re.compile(rb"\n(/\w+) [\d.]+ Tf\n[^<]*<([0-9A-F]{2,4})> Tj\nET\n")
 
 
 @dataclass(slots=True, eq=False)
-class Piece:
+class ContentPiece:
     """A stretch of a content stream. It is an artifact unless an element claims it."""
 
     drawing: "Drawing"
@@ -67,9 +67,9 @@ class Drawing:
     slot: int
     # Takes the name that the content gives it.
     font: Callable[[str], Subset | None]
-    pieces: list[Piece] = field(default_factory=list)
+    pieces: list[ContentPiece] = field(default_factory=list)
     # By Chromium's identifiers.
-    marked: dict[int, list[Piece]] = field(default_factory=dict)
+    marked: dict[int, list[ContentPiece]] = field(default_factory=dict)
 
     def cut(self, content: bytes, read_group: Callable[[Object], "Drawing"]) -> None:
         start, identifier, inner_marks = 0, None, 0
@@ -86,18 +86,19 @@ class Drawing:
                 self._add(operators, identifier)
             start = match.end() + 1
             if group:
-                self.pieces.append(Piece(self, match[0][1:] + b"\n", group, is_bare=True))
+                self.pieces.append(ContentPiece(self, match[0][1:] + b"\n", group, is_bare=True))
             else:
                 identifier = int(match["id"]) if kind == "id" else None
         if rest := content[start:]:
-            self.pieces.append(Piece(self, rest))
+            self.pieces.append(ContentPiece(self, rest))
 
     def _add(self, operators: bytes, identifier: int | None) -> None:
         if identifier is None or b"EMC\n" not in operators:
-            pieces = [Piece(self, operators)]
+            pieces = [ContentPiece(self, operators)]
         else:
             pieces = [
-                Piece(self, each, is_bare=each in _TEXT_BOUNDS) for each in _after_inner_marks(operators)
+                ContentPiece(self, each, is_bare=each in _TEXT_BOUNDS)
+                for each in _after_inner_marks(operators)
             ]
         self.pieces += pieces
         if identifier is not None:

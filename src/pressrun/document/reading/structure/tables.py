@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from pressrun.document.payload import SlottedSyntax
-from pressrun.document.reading.structure.elements import Element
+from pressrun.document.reading.structure.elements import StructureElement
 
 
 @dataclass(slots=True, eq=False)
-class Cell(Element):
+class Cell(StructureElement):
     """A cell of a printed table."""
 
     rows: int = 1
@@ -16,7 +16,7 @@ class Cell(Element):
     scope: bytes = b""
 
 
-def evened(rows: list[Element]) -> list[Element]:
+def evened(rows: list[StructureElement]) -> list[StructureElement]:
     """Cuts spans that overlap or leave the table, fills short rows, and gives the cells their attributes."""
     rows = _with_cells(rows)
     taken: list[set[int]] = [set() for _ in rows]
@@ -38,7 +38,7 @@ def evened(rows: list[Element]) -> list[Element]:
     return rows
 
 
-def _with_cells(rows: list[Element]) -> list[Element]:
+def _with_cells(rows: list[StructureElement]) -> list[StructureElement]:
     """A row needs a cell of its own, so one that only spans reach goes, and they get shorter."""
     for index, row in enumerate(rows):
         for cell in row.kids:
