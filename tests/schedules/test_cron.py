@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from temporalio.api.workflowservice.v1 import ListScheduleMatchingTimesRequest
-from temporalio.client import Client
+from temporalio.client import Client, ScheduleRange
 
 from pressrun.temporal.connection import Temporal
 from pressrun.temporal.cron import Cron
@@ -35,6 +35,14 @@ def test_an_hourly_run_is_due_in_both_of_a_repeated_hour():
         "31 03:00+0100",
     ]
     assert Cron("@hourly", "Europe/Berlin").spec(NEXT_YEAR).time_zone_name is None
+
+
+@pytest.mark.parametrize("hour", range(24))
+def test_a_day_with_no_midnight_is_covered_at_whatever_hour_the_schedule_is_set(hour):
+    spec = Cron("0 6 * * SUN", "America/Santiago").spec(datetime(2027, 1, 10, hour, 30, tzinfo=UTC))
+
+    [_, added] = spec.calendars
+    assert (added.month, added.day_of_month) == ([ScheduleRange(9)], [ScheduleRange(2, 8)])
 
 
 def test_temporal_is_followed_where_its_rules_for_a_zone_are_an_hour_off():

@@ -100,8 +100,8 @@ class Cron:
             for time in takewhile(after.__ge__, self._times(daily, before)):
                 if _offset((time.astimezone(UTC) - _SECOND).astimezone(self.zone)) < _offset(time):
                     yield frozenset([time.minute]), frozenset([time.hour]), time
-            # It takes a day that has no midnight for the weekday before.
-            for day in (before, after):
+            # It takes a day that has no midnight for the weekday before. That day may lie between the two.
+            for day in (before, before + timedelta(days=1)):
                 if not _exists(day.replace(hour=0, minute=0)):
                     yield frozenset(self._fields.minutes), frozenset(self._fields.hours), day
 
