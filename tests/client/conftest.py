@@ -53,3 +53,10 @@ async def press(request, deployment, remote):
 async def network(http):
     async with unreliable_network(http.base_url.port) as between:
         yield between
+
+
+@pytest.fixture(scope="session")
+async def _shared_http(_shared_deployment):
+    """Or else the server of whichever deployment was first used would be kept."""
+    async with deployments.serving(_shared_deployment.press) as http:
+        yield http
