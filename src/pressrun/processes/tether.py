@@ -1,4 +1,4 @@
-"""A child process that cannot outlive this one, even after `kill -9`."""
+"""A child process or a temporary folder that cannot outlive this process, even after `kill -9`."""
 
 import asyncio
 import os
@@ -50,11 +50,45 @@ def _unusable(folder: str | Path, cause: str | None) -> Unavailable:
     )
 
 
+def _scratch_path(name: str) -> Path:
+    return Path(_temporary_folder(), f"pressrun-{name}-{secrets.token_hex(4)}")
+
+
+def _watch(folder: Path) -> "subprocess.Popen[bytes]":
+    """Call before making the folder, so that there is no moment at which our death would leave it behind."""
+    return subprocess.Popen(
+        ["/bin/sh", "-c", _WATCHER, "pressrun-watcher", str(folder)],
+        stdin=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        start_new_session=True,
+        bufsize=0,
+    )
+
+
+class TetheredFolder:
+    """A temporary folder for customers' data, which must not stay on the disk after a crash."""
+
+    def __init__(self, name: str) -> None:
+        self.path = _scratch_path(name)
+        self._watcher = _watch(self.path)
+        try:
+            self.path.mkdir(mode=0o700)
+        except OSError as error:
+            self.remove()
+            raise _unusable(self.path.parent, error.strerror) from None
+
+    def remove(self) -> None:
+        shutil.rmtree(self.path, ignore_errors=True)
+        self._watcher.kill()
+        self._watcher.communicate()
+
+
 class Tethered:
     """Runs a command in a process group of its own, with a scratch folder that goes when it does."""
 
     def __init__(self, name: str) -> None:
-        self.scratch = Path(_temporary_folder(), f"pressrun-{name}-{secrets.token_hex(4)}")
+        self.scratch = _scratch_path(name)
         self._reaper = threading.Thread(target=self._reap)
         self._started = False
 
@@ -62,15 +96,7 @@ class Tethered:
         self, command: Sequence[str], *, env: Mapping[str, str] = {}, channel: socket.socket | None = None
     ) -> None:
         """`channel` becomes the child's standard input."""
-        # First, so that there is no moment at which our death would leave the folder behind.
-        self._watcher = subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHER, "pressrun-watcher", str(self.scratch)],
-            stdin=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            start_new_session=True,
-            bufsize=0,
-        )
+        self._watcher = _watch(self.scratch)
         try:
             with self._make_scratch() as output:
                 self._process = subprocess.Popen(

@@ -2,12 +2,12 @@
 
 import hashlib
 import itertools
-import tempfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from pressrun.errors import TooLarge
+from pressrun.processes.tether import TetheredFolder
 from pressrun.store.inputs import Inputs, digest
 
 
@@ -23,14 +23,14 @@ class Staging:
     """Collects an export's inputs: small ones in memory, and those that may be large in temporary files."""
 
     def __init__(self) -> None:
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._folder: TetheredFolder | None = None
         self._numbers = itertools.count()
         self._contents: list[bytes] = []
         self._files: dict[str, Path] = {}
 
     def new_path(self) -> Path:
-        self._folder = self._folder or tempfile.TemporaryDirectory()
-        return Path(self._folder.name, str(next(self._numbers)))
+        self._folder = self._folder or TetheredFolder("inputs")
+        return self._folder.path / str(next(self._numbers))
 
     def write(self, chunks: Iterable[bytes]) -> Path:
         with (path := self.new_path()).open("wb") as file:
@@ -55,4 +55,5 @@ class Staging:
 
     def close(self) -> None:
         if self._folder:
-            self._folder.cleanup()
+            self._folder.remove()
+            self._folder = None
