@@ -193,6 +193,28 @@ async def test_each_pdf_has_the_unrepeated_sections_its_charts_and_its_overlay(
     assert len(await histories(deployment, job.id)) == 4
 
 
+@pytest.mark.parametrize(("room", "cached"), [(2**20, 6), (0, 9)])
+async def test_an_items_overlay_is_its_own_and_is_cached_only_where_memory_has_no_room(
+    deploy, tmp_path, monkeypatch, room, cached
+):
+    monkeypatch.setattr("pressrun.pipeline.at_hand._ROOM_BYTES", room)
+    deployment = await deploy()
+    report = write_statements(
+        tmp_path / "report", 'overlay = "overlay.html"\n', "", {"overlay.html": "{{ item.branch }}"}
+    )
+    branches = ["North", "North", "South", "North", "East", "East"]
+    elements = [each | {"branch": branch} for each, branch in zip(accounts(6), branches, strict=True)]
+
+    job = await deployment.press.start(report, items=elements, split=True, concurrency=1)
+    await job.wait()
+
+    files = unzipped(await content_of(job))
+    assert [set(texts(files[f"AC{number}.pdf"])[0].split()) for number in range(1, 7)] == [
+        {branch, f"Holder{number}", "owes", f"{number}."} for number, branch in enumerate(branches, 1)
+    ]
+    assert len(deployment.keys("cache/")) == cached
+
+
 @pytest.mark.parametrize("split", [True, False])
 async def test_too_many_failures_end_it_and_the_reason_stays_out_of_the_history(
     deployment, monkeypatch, caplog, split

@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 
 # A cancel reaches an activity only in the answer to a heartbeat.
 HEARTBEAT_SECONDS = 0.5
+# Temporal Cloud bills each one, and a mass run keeps every slot busy for hours.
+_MASS_RUN_HEARTBEAT_SECONDS = 2.0
 _LONGEST_REASON = 5000
 # These write an outcome that is already decided, so no error may end them.
 _NEVER_GIVE_UP = (calls.WRITE_RECORD.name, calls.CLEAN_UP.name)
@@ -95,8 +97,9 @@ class _Guard(ActivityInboundInterceptor):
 
 
 async def _beat(crashes: dict[str, int]) -> None:
+    is_mass_run = activity.info().workflow_type == ShardWorkflow.__name__
     while True:
-        await asyncio.sleep(HEARTBEAT_SECONDS)
+        await asyncio.sleep(_MASS_RUN_HEARTBEAT_SECONDS if is_mass_run else HEARTBEAT_SECONDS)
         activity.heartbeat(crashes)
 
 

@@ -9,6 +9,7 @@ from pressrun.batches import Batch
 from pressrun.concurrency import map_bounded
 from pressrun.engines.base import Engine
 from pressrun.errors import ReportError, TooLarge
+from pressrun.pipeline.at_hand import AtHand
 from pressrun.pipeline.combined_items import without_failed_items
 from pressrun.pipeline.context import AttemptContext
 from pressrun.pipeline.merge import CacheEntryGone, merge_document
@@ -79,6 +80,7 @@ class DocumentAssembler:
         plan: Plan,
         document: int,
         printed: dict[int, PrintedSection],
+        at_hand: AtHand | None = None,
     ) -> None:
         self._steps = steps
         self._engine = engine
@@ -87,7 +89,7 @@ class DocumentAssembler:
         self._document = document
         self._places = plan.documents[document].sections
         self.contents = [place for place in self._places if plan.sections[place].contents]
-        self.printer = Printer(steps, engine, context, plan)
+        self.printer = Printer(steps, engine, context, plan, at_hand)
         self.printed = printed
 
     async def print_contents(self) -> None:
@@ -152,7 +154,7 @@ class DocumentAssembler:
             rendered = await self._steps.render(
                 "the overlay", render_overlay, self._context, version, chunk, total
             )
-            sheets = await self.printer.print([sheet for sheet, _ in rendered])
+            sheets = await self.printer.print_sheets([sheet for sheet, _ in rendered])
             if any(
                 len(sheet.sizes) != len(covered) for sheet, (_, covered) in zip(sheets, rendered, strict=True)
             ):

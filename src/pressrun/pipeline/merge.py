@@ -35,7 +35,7 @@ def merge_document(
 ) -> AssembledDocument:
     with temporary_folder() as folder:
         target = folder / "merged.pdf"
-        pages, warnings = write_document(context, document, printed, overlays, target)
+        pages, warnings = write_document(context, document, printed, overlays, target, {})
         result = save_result(store_at(context.store), context.export_id, context.attempt, target, pages)
         return AssembledDocument(result, warnings)
 
@@ -46,13 +46,17 @@ def write_document(
     printed: Mapping[int, PrintedSection],
     overlays: list[tuple[str, list[int]]],
     target: Path,
+    at_hand: Mapping[str, bytes],
 ) -> tuple[int, list[str]]:
-    """Leaves the finished PDF at `target`, and returns its page count and the merge's warnings."""
+    """Leaves the finished PDF at `target`, and returns its page count and the merge's warnings.
+
+    `at_hand` has payloads that need not be read from the cache.
+    """
     layout, cache = layout_of(context, document, printed), context.cache()
     plan = load_inputs(context).plan
     described = plan.documents[document]
     properties, attachments, warnings = render_finishing(context, document)
-    payloads = _payloads(cache, (placed.printed.key for placed in layout.placements))
+    payloads = _payloads(cache, at_hand, (placed.printed.key for placed in layout.placements))
     parts = (
         Part(
             title=placed.section.title,
@@ -66,7 +70,9 @@ def write_document(
         )
         for placed, payload in zip(layout.placements, payloads, strict=True)
     )
-    sheets = map(Overlay, _payloads(cache, (key for key, _ in overlays)), (pages for _, pages in overlays))
+    sheets = map(
+        Overlay, _payloads(cache, at_hand, (key for key, _ in overlays)), (pages for _, pages in overlays)
+    )
     metadata = Metadata(
         described.title,
         described.locale,
@@ -85,18 +91,20 @@ def write_document(
     return merged.pages, warnings
 
 
-def _payloads(cache: Cache, keys: Iterable[str]) -> Iterator[bytes]:
+def _payloads(cache: Cache, at_hand: Mapping[str, bytes], keys: Iterable[str]) -> Iterator[bytes]:
     """In order, a few ahead: one request at a time to S3 would take longer than the merge."""
     with ThreadPoolExecutor(_READ_AHEAD) as threads:
-        reading: deque[Future[Entry | None]] = deque()
+        reading: deque[bytes | Future[Entry | None]] = deque()
         for key in keys:
-            reading.append(threads.submit(cache.read, key))
+            reading.append(at_hand.get(key) or threads.submit(cache.read, key))
             if len(reading) > _READ_AHEAD:
                 yield _payload(reading.popleft())
         yield from map(_payload, reading)
 
 
-def _payload(reading: Future[Entry | None]) -> bytes:
+def _payload(reading: bytes | Future[Entry | None]) -> bytes:
+    if isinstance(reading, bytes):
+        return reading
     if entry := reading.result():
         return entry.payload
     raise CacheEntryGone("a printed section is no longer in the store")

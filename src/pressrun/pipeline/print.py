@@ -9,11 +9,12 @@ from pressrun import metrics
 from pressrun.batches import Batch
 from pressrun.concurrency import map_bounded, write_in_thread
 from pressrun.document.examine import examine, examine_bound
-from pressrun.document.parts import Examined
 from pressrun.engines.base import Engine
 from pressrun.errors import Crashed, ReportError, TooLarge
+from pressrun.pipeline.at_hand import AtHand
 from pressrun.pipeline.context import AttemptContext
 from pressrun.pipeline.outputs import section_outputs
+from pressrun.pipeline.print_facts import PrintFacts, facts_of
 from pressrun.pipeline.recall import recall_or_render
 from pressrun.pipeline.render import RenderedSection, render_sections
 from pressrun.pipeline.steps import StepRunner, StepTooSlow, WorkCrashed
@@ -34,30 +35,28 @@ async def print_sections(steps: StepRunner, engine: Engine, batch: Batch) -> Tal
     return printer.tally(printed)
 
 
-class _Facts(msgspec.Struct, frozen=True):
-    """What a cache entry says of its PDF."""
-
-    sizes: list[tuple[float, float]]
-    anchors: dict[str, int]
-    warnings: list[str]
-    # False where printing again may give a better page, so that only its own attempt uses this one.
-    reusable: bool
-
-
 class Printer:
     """Gets rendered sections printed for one attempt."""
 
-    def __init__(self, steps: StepRunner, engine: Engine, context: AttemptContext, plan: Plan) -> None:
+    def __init__(
+        self,
+        steps: StepRunner,
+        engine: Engine,
+        context: AttemptContext,
+        plan: Plan,
+        at_hand: AtHand | None = None,
+    ) -> None:
         self._steps = steps
         self._engine = engine
         self._context = context
         self._plan = plan
+        self._at_hand = at_hand
         self._cache = context.cache()
         # The keys of what this attempt printed, in this try or an earlier one, with what each was for.
         self._made: set[tuple[str, str]] = set()
         # Sections that have been rendered, by place, and what the cache has of them.
         self._ready: dict[int, RenderedSection] = {}
-        self._known: dict[str, _Facts] = {}
+        self._known: dict[str, PrintFacts] = {}
         self._looks_ahead = True
 
     async def print_sections(
@@ -82,6 +81,19 @@ class Printer:
         known = await self._look_up_all(sections)
         return [await self._obtain(section, known) for section in sections]
 
+    async def print_sheets(self, sheets: Sequence[RenderedSection]) -> list[PrintedSection]:
+        """Of the overlay. Those that can be kept at hand do not go through the cache."""
+        if self._at_hand is None:
+            return await self.print(sheets)
+        printed = []
+        for sheet in sheets:
+            facts = self._at_hand.sheet(sheet.key)
+            if facts is None and self._at_hand.has_room:
+                payload, facts = await self._print_and_examine(sheet)
+                self._at_hand.add_sheet(sheet.key, payload, facts)
+            printed += [_described(sheet, facts)] if facts else await self.print([sheet])
+        return printed
+
     def tally(self, printed: Mapping[int, PrintedSection]) -> Tally:
         made = sum((section.key, str(place)) in self._made for place, section in printed.items())
         return Tally(made, len(printed) - made)
@@ -99,7 +111,7 @@ class Printer:
         self._known = await self._look_up_all(sections)
         self._ready = dict(zip(wanted, sections, strict=False))
 
-    async def _look_up_all(self, sections: Sequence[RenderedSection]) -> dict[str, _Facts]:
+    async def _look_up_all(self, sections: Sequence[RenderedSection]) -> dict[str, PrintFacts]:
         found = await map_bounded(self._look_up, sections, _LOOKUPS_AT_ONCE)
         known = {section.key: facts for section, facts in zip(sections, found, strict=True) if facts}
         await write_in_thread(self._cache.will_use, [section.key for section in sections])
@@ -107,7 +119,7 @@ class Printer:
             await write_in_thread(self._cache.will_write, missing)
         return known
 
-    async def _obtain(self, section: RenderedSection, known: dict[str, _Facts]) -> PrintedSection:
+    async def _obtain(self, section: RenderedSection, known: dict[str, PrintFacts]) -> PrintedSection:
         if section.key not in known:
             known[section.key] = await self._print(section)
         return _described(section, known[section.key])
@@ -123,7 +135,7 @@ class Printer:
         # Any of them may have done it. Alone, the first is either cleared or named.
         return await self._render(places[:1])
 
-    async def _look_up(self, section: RenderedSection) -> _Facts | None:
+    async def _look_up(self, section: RenderedSection) -> PrintFacts | None:
         entry = await asyncio.to_thread(self._cache.reusable, section.key)
         facts = self._reusable_facts(entry) if entry else None
         metrics.count_lookup("section", hit=facts is not None)
@@ -131,40 +143,35 @@ class Printer:
             self._made.add((section.key, section.purpose))
         return facts
 
-    def _reusable_facts(self, entry: Entry) -> _Facts | None:
-        facts = msgspec.msgpack.decode(entry.facts, type=_Facts)
+    def _reusable_facts(self, entry: Entry) -> PrintFacts | None:
+        facts = msgspec.msgpack.decode(entry.facts, type=PrintFacts)
         return facts if facts.reusable or self._cache.made_here(entry) else None
 
-    async def _print(self, section: RenderedSection) -> _Facts:
+    async def _print(self, section: RenderedSection) -> PrintFacts:
+        payload, facts = await self._print_and_examine(section)
+        encoded = msgspec.msgpack.encode(facts)
+        await write_in_thread(self._cache.write, section.key, payload, encoded, section.purpose)
+        self._made.add((section.key, section.purpose))
+        if self._at_hand:
+            self._at_hand.offer(section.key, payload)
+        return facts
+
+    async def _print_and_examine(self, section: RenderedSection) -> tuple[bytes, PrintFacts]:
         steps, export_id = self._steps, self._context.export_id
         try:
             if section.bound:
                 name, pdf = section.bound
                 examined = await steps.run(export_id, examine_bound, pdf, name, section.standards)
-                facts = _facts(examined)
-            else:
-                with metrics.ENGINE_SECONDS.labels(self._engine.name).time():
-                    printout = await self._engine.print(section.prepared.page, export_id)
-                examined = await steps.run(export_id, examine, printout.pdf, section.standards)
-                facts = _facts(examined, printout.warnings, printout.reusable)
+                return examined.payload, facts_of(examined)
+            with metrics.ENGINE_SECONDS.labels(self._engine.name).time():
+                printout = await self._engine.print(section.prepared.page, export_id)
+            examined = await steps.run(export_id, examine, printout.pdf, section.standards)
+            return examined.payload, facts_of(examined, printout.warnings, printout.reusable)
         except (ReportError, TooLarge) as error:
             raise ReportError(f"{section.label}: {error}") from None
         except Crashed as error:
             raise WorkCrashed(f"{section.label}: {error}", section.purpose) from None
-        encoded = msgspec.msgpack.encode(facts)
-        await write_in_thread(self._cache.write, section.key, examined.payload, encoded, section.purpose)
-        self._made.add((section.key, section.purpose))
-        return facts
 
 
-def _facts(examined: Examined, engine_warnings: Sequence[str] = (), reusable: bool = True) -> _Facts:
-    warnings = [*engine_warnings, *examined.warnings]
-    if missing := examined.missing_characters:
-        named = " ".join(f"{c} (U+{ord(c):04X})" for c in missing[:8] if c != "\ufffd")
-        warnings.append(f"no font has {named or 'some of its characters'}, so empty boxes were printed")
-    # The missing font may be installed by the next time.
-    return _Facts(examined.sizes, examined.anchors, warnings, reusable and not missing)
-
-
-def _described(section: RenderedSection, facts: _Facts) -> PrintedSection:
+def _described(section: RenderedSection, facts: PrintFacts) -> PrintedSection:
     return section.as_printed(facts.sizes, facts.anchors, facts.warnings)

@@ -34,7 +34,9 @@ def _key_of(name: str, signing: Signing) -> "SigningKey":
     if path is None:
         raise InvalidInput(f'PRESSRUN_SIGNERS has no signer "{name}" on this worker')
     if not find_spec("pyhanko"):
-        raise SetupError("PRESSRUN_SIGNERS needs the `sign` extra: run `pip install 'pressrun[sign]'`")
+        raise SetupError(
+            "PRESSRUN_SIGNERS needs the `sign` extra: in Pressrun's folder, run `pip install '.[sign]'`"
+        )
     # pyHanko's import warns that DSA is deprecated, which a user can do nothing about.
     with warnings.catch_warnings(action="ignore"):
         from pressrun.document.finishing.signature import load_key

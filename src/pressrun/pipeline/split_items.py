@@ -6,15 +6,15 @@ import time
 import zlib
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 import msgspec
 
 from pressrun.batches import Batch
 from pressrun.concurrency import write_in_thread
 from pressrun.engines.base import Engine
-from pressrun.errors import Unavailable, blaming_tmpdir, temporary_folder
+from pressrun.errors import Unavailable, temporary_folder
 from pressrun.pipeline.assemble import DocumentAssembler
+from pressrun.pipeline.at_hand import AtHand
 from pressrun.pipeline.context import AttemptContext
 from pressrun.pipeline.item_faults import ItemFault, draw_what_can_be, unless_faulty
 from pressrun.pipeline.merge import write_document
@@ -51,11 +51,8 @@ async def finish_items(steps: StepRunner, engine: Engine, batch: Batch) -> Worke
     keeper = _Keeper(steps, batch, plan, destination)
     await write_in_thread(keeper.take_over)
     if keeper.next < batch.stop:
-        # One for the batch, since making a folder takes a twentieth of a letter's time.
-        with temporary_folder() as folder:
-            context, documents = steps.context(batch.attempt), range(keeper.next, batch.stop)
-            maker = _Maker(steps, engine, context, plan, documents, folder)
-            await maker.make_all(keeper, opens_run=opens_run and keeper.next == 0)
+        maker = _Maker(steps, engine, steps.context(batch.attempt), plan, range(keeper.next, batch.stop))
+        await maker.make_all(keeper, opens_run=opens_run and keeper.next == 0)
     if opens_run:
         keeper.worked.handled += sum(not plan.sections[place].index for place in plan.body)
     return keeper.worked
@@ -83,18 +80,15 @@ class _Pdf:
 
 
 def make_pdf(
-    folder: Path,
+    at_hand: dict[str, bytes],
     context: AttemptContext,
     document: int,
     printed: dict[int, PrintedSection],
     overlays: list[tuple[str, list[int]]],
 ) -> _Pdf:
-    with blaming_tmpdir():
-        target = folder / f"{document}.pdf"
-        pages, warnings = write_document(context, document, printed, overlays, target)
-        content = target.read_bytes()
-        target.unlink()
-    return _Pdf(content, pages, warnings)
+    with temporary_folder() as folder:
+        pages, warnings = write_document(context, document, printed, overlays, folder / "item.pdf", at_hand)
+        return _Pdf((folder / "item.pdf").read_bytes(), pages, warnings)
 
 
 _Made = tuple[_Pdf | ItemFault, Tally]
@@ -177,20 +171,14 @@ class _Maker:
     """Makes the PDFs of some of a shard's documents, one after another."""
 
     def __init__(
-        self,
-        steps: StepRunner,
-        engine: Engine,
-        context: AttemptContext,
-        plan: Plan,
-        documents: range,
-        folder: Path,
+        self, steps: StepRunner, engine: Engine, context: AttemptContext, plan: Plan, documents: range
     ) -> None:
         self._steps = steps
         self._engine = engine
         self._context = context
         self._plan = plan
-        self._make_pdf = partial(make_pdf, folder)
-        self._printer = Printer(steps, engine, context, plan)
+        self._at_hand = AtHand()
+        self._printer = Printer(steps, engine, context, plan, self._at_hand)
         self._common: dict[int, PrintedSection] = {}
         self._own = {number: self._own_body(plan.documents[number].index) for number in documents}
         self._waiting = [place for own in self._own.values() for place in own]
@@ -233,6 +221,7 @@ class _Maker:
 
     async def _make(self, number: int, *, first: bool) -> _Made:
         del self._waiting[: len(self._own[number])]
+        self._at_hand.next_item()
         if reason := self._plan.failed.get(self._plan.documents[number].index):
             return ItemFault(reason), Tally()
         work = partial(self._assemble, number, first=first)
@@ -242,11 +231,13 @@ class _Maker:
     async def _assemble(self, number: int, *, first: bool) -> tuple[_Pdf, Tally]:
         own = await self._printer.print_sections(self._own[number], self._waiting)
         printed = self._common | own
-        assembler = DocumentAssembler(self._steps, self._engine, self._context, self._plan, number, printed)
+        assembler = DocumentAssembler(
+            self._steps, self._engine, self._context, self._plan, number, printed, self._at_hand
+        )
         await assembler.print_contents()
         tally = self._printer.tally(own)
         tally.add(assembler.contents_tally(first=first))
-        pdf, warnings = await assembler.merge(self._make_pdf)
+        pdf, warnings = await assembler.merge(partial(make_pdf, self._at_hand.payloads))
         return replace(pdf, warnings=list(dict.fromkeys(warnings + pdf.warnings))), tally
 
     def _own_body(self, index: int) -> list[int]:
