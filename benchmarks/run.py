@@ -5,7 +5,19 @@ import asyncio
 import platform
 import shutil
 
-from benchmarks import jasper, marks, mass, neighbours, scale, speed, standards, streams, versions
+from benchmarks import (
+    billing,
+    jasper,
+    marks,
+    mass,
+    neighbours,
+    scale,
+    speed,
+    standards,
+    streams,
+    versions,
+    workers,
+)
 from benchmarks.server import started_server
 from pressrun.samples.combined import combined_data
 from pressrun.settings import usable_cores
@@ -17,6 +29,8 @@ PARTS = (
     "neighbours",
     "versions",
     "jasper",
+    "workers",
+    "billing",
     "table",
     "marks",
     "standards",
@@ -37,6 +51,8 @@ async def run(options: argparse.Namespace) -> None:
             "neighbours": lambda: neighbours.beside_bad_exports(server, options.rounds),
             "versions": lambda: versions.compare(server, options.rounds, options.against),
             "jasper": lambda: jasper.compare(server, options.rounds),
+            "workers": lambda: workers.one_against_two(options.rounds),
+            "billing": billing.count,
             "table": lambda: scale.long_table(server),
             "marks": lambda: marks.on_every_row(server, options.rounds),
             "standards": lambda: standards.standards(server, options.rounds),

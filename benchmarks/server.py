@@ -33,6 +33,7 @@ class Server:
     http: httpx.AsyncClient
     pid: int
     home: Path
+    environment: dict[str, str]
 
     def write_report(self, name: str, files: dict[str, str]) -> None:
         (folder := self.home.with_name("reports") / name).mkdir(exist_ok=True)
@@ -48,9 +49,9 @@ class Server:
         events = (await self.http.get(status["eventsUrl"])).text
         assert "event: done" in events, events[-500:]
 
-    async def export(self, report: str, data: dict) -> tuple[float, dict]:
+    async def export(self, report: str, data: dict, **options: object) -> tuple[float, dict]:
         """The seconds from the request to `done`, and the status."""
-        body = request(report, data)
+        body = request(report, data, **options)
         began = time.perf_counter()
         status = await self.start(body)
         await self.finish(status)
@@ -75,34 +76,52 @@ def request(report: str, data: dict, **options: object) -> bytes:
 
 
 @asynccontextmanager
-async def started_server(python: str = sys.executable, **settings: str) -> AsyncIterator[Server]:
-    """With default settings but for `settings`, and only 1,024 file descriptors for each of its processes."""
+async def started_server(
+    python: str = sys.executable,
+    command: str = "serve",
+    environment: dict[str, str] | None = None,
+    **settings: str,
+) -> AsyncIterator[Server]:
+    """With default settings but for `settings` and the other variables of `environment`."""
     with tempfile.TemporaryDirectory() as scratch:
-        home, log = Path(scratch, "home"), Path(scratch, "log")
-        environment = {name: value for name, value in os.environ.items() if not _is_setting(name)}
-        environment |= {"PRESSRUN_HOME": str(home), "PRESSRUN_REPORTS": str(_write_reports(Path(scratch)))}
-        environment |= {f"PRESSRUN_{name.upper()}": value for name, value in settings.items()}
-        with log.open("wb") as output:
-            process = await asyncio.create_subprocess_exec(
-                *(python, "-m", "pressrun", "serve", "--port=0"),
-                env=environment | {"TEMPORAL_CONFIG_FILE": os.devnull},
-                stderr=output,
-                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (_DESCRIPTORS, _DESCRIPTORS)),
-            )
-        try:
-            while not (address := re.search(r"Pressrun is at (http://[\w.:]+)", log.read_text())):
-                assert process.returncode is None, log.read_text()
-                await asyncio.sleep(0.1)
-            async with httpx.AsyncClient(base_url=address[1], timeout=3600) as http:
-                yield Server(http, process.pid, home)
-        finally:
-            if process.returncode is None:
-                process.terminate()
-            await process.wait()
+        home = Path(scratch, "home")
+        settings |= {"home": str(home), "reports": str(_write_reports(Path(scratch)))}
+        variables = {name: value for name, value in os.environ.items() if not _is_setting(name)}
+        variables |= {f"PRESSRUN_{name.upper()}": value for name, value in settings.items()}
+        variables |= {"TEMPORAL_CONFIG_FILE": os.devnull, **(environment or {})}
+        arguments, ready = [python, "-m", "pressrun", command, "--port=0"], r"Pressrun is at (http://[\w.:]+)"
+        async with (
+            running(arguments, variables, Path(scratch, "log"), ready) as (pid, address),
+            httpx.AsyncClient(base_url=address[1], timeout=3600) as http,
+        ):
+            yield Server(http, pid, home, variables)
+
+
+@asynccontextmanager
+async def running(
+    command: list[str], environment: dict[str, str], log: Path, ready: str
+) -> AsyncIterator[tuple[int, re.Match]]:
+    """Its id, once its log matches `ready`. Each of its processes has only 1,024 file descriptors."""
+    with log.open("wb") as output:
+        process = await asyncio.create_subprocess_exec(
+            *command,
+            env=environment,
+            stderr=output,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (_DESCRIPTORS, _DESCRIPTORS)),
+        )
+    try:
+        while not (found := re.search(ready, log.read_text())):
+            assert process.returncode is None, log.read_text()
+            await asyncio.sleep(0.1)
+        yield process.pid, found
+    finally:
+        if process.returncode is None:
+            process.terminate()
+        await process.wait()
 
 
 def _is_setting(name: str) -> bool:
-    return name.startswith(("PRESSRUN_", "TEMPORAL_")) and name != "PRESSRUN_CHROMIUM"
+    return name.startswith(("PRESSRUN_", "TEMPORAL_", "AWS_")) and name != "PRESSRUN_CHROMIUM"
 
 
 def _write_reports(scratch: Path) -> Path:
