@@ -113,9 +113,10 @@ class Tab:
             raise
         call = self.browser.call
         # The headless shell then waits to be asked for each frame. On macOS it refuses the option.
-        on_request = {"enableBeginFrameControl": True} if frameless and sys.platform == "linux" else {}
+        is_on_request = frameless and sys.platform == "linux"
+        frames: Message = {"enableBeginFrameControl": True} if is_on_request else {}
         target = await call(
-            "Target.createTarget", url="about:blank", browserContextId=self._context, **on_request
+            "Target.createTarget", url="about:blank", browserContextId=self._context, **frames
         )
         attached = await call("Target.attachToTarget", targetId=target["targetId"], flatten=True)
         self._session = attached["sessionId"]

@@ -18,6 +18,7 @@ from pressrun.progress import Progress
 from pressrun.store.formats import Record
 from pressrun.store.ledger import Attempt, Ledger
 from pressrun.store.reasons import full_reason
+from pressrun.temporal.history import HistoryReader
 from pressrun.temporal.runs import Runs
 
 log = logging.getLogger(__name__)
@@ -26,6 +27,11 @@ _PAUSE_SECONDS = 0.5
 _NO_WORKER_SECONDS = 1
 _QUERY_SECONDS = 5
 _LONGEST_BURST = 500
+# At these the workflow has seen every event before them.
+_WORKFLOW_HAS_ACTED = (
+    EventType.EVENT_TYPE_WORKFLOW_TASK_COMPLETED,
+    EventType.EVENT_TYPE_ACTIVITY_TASK_SCHEDULED,
+)
 
 
 class Watcher:
@@ -38,6 +44,8 @@ class Watcher:
         self._runs = runs
         self._ledger = ledger
         self._sections: Sections | None = None
+        # None where only the workflow can say how far it has come.
+        self._from_history: Progress | None = None
         self._changed = asyncio.Event()
         self._streams = 0
         self._task: asyncio.Task[None] | None = None
@@ -108,7 +116,7 @@ class Watcher:
             await asyncio.sleep(_PAUSE_SECONDS)
 
     async def _follow(self, run: WorkflowExecutionDescription) -> None:
-        """Until the run has a record or has closed. Its history says when a query would bring news."""
+        """Until the run has a record or has closed. Its history has the news, or says when to ask for it."""
         news = asyncio.Event()
         listening = asyncio.create_task(self._listen(run, news))
         listening.add_done_callback(lambda _: news.set())
@@ -122,7 +130,7 @@ class Watcher:
                 news.clear()
                 if listening.done():
                     return listening.result()
-                if progress := await self._runs.query(run, _QUERY_SECONDS):
+                if progress := self._from_history or await self._runs.query(run, _QUERY_SECONDS):
                     await self._hear(progress)
                 else:
                     await asyncio.sleep(_PAUSE_SECONDS)
@@ -134,11 +142,13 @@ class Watcher:
                     listening.result()
 
     async def _listen(self, run: WorkflowExecutionDescription, news: asyncio.Event) -> None:
-        temporal = self._runs.temporal
+        temporal, history = self._runs.temporal, HistoryReader()
         handle = temporal.client.get_workflow_handle(run.id, run_id=run.run_id)
         async with temporal.reaching(None):
             async for event in handle.fetch_history_events(wait_new_event=True):
-                if event.event_type == EventType.EVENT_TYPE_WORKFLOW_TASK_COMPLETED:
+                history.add(event)
+                if event.event_type in _WORKFLOW_HAS_ACTED:
+                    self._from_history = history.progress() if history.is_exact else None
                     news.set()
 
     async def _hear(self, progress: Progress) -> None:
