@@ -150,11 +150,7 @@ async def test_files_arrive_while_it_runs_in_one_window_and_a_cancel_stops_every
 async def test_each_pdf_has_the_unrepeated_sections_its_charts_and_its_overlay(
     deployment, tmp_path, monkeypatch
 ):
-    real = messages.ExportInput
-    few_children = messages.Sizes(most_children=2, slots_per_child=1)
-    monkeypatch.setattr(
-        "pressrun.temporal.runs.ExportInput", lambda **given: real(**given, sizes=few_children)
-    )
+    monkeypatch.setattr("pressrun.temporal.runs.SIZES", messages.Sizes(most_children=2, slots_per_child=1))
     report = write_statements(
         tmp_path,
         'overlay = "overlay.html"\n'

@@ -31,7 +31,7 @@ from pressrun.temporal.clusters import HOME, has_died
 from pressrun.temporal.connection import Temporal
 from pressrun.temporal.history import cancel_before_any_worker, progress_in
 from pressrun.workflows.export import ExportWorkflow
-from pressrun.workflows.messages import ExportInput, Notice, PrepareInput, Queue, Stop
+from pressrun.workflows.messages import SIZES, ExportInput, Notice, PrepareInput, Queue, Stop
 from pressrun.workflows.notify import NotifyWorkflow
 from pressrun.workflows.prepare import PrepareWorkflow
 
@@ -173,7 +173,7 @@ class Runs:
         async with self.temporal.reaching():
             await self._client.start_workflow(
                 PrepareWorkflow.run,
-                PrepareInput(draft, summary.charts, self._settings.concurrency),
+                PrepareInput(draft, summary.charts, self._settings.concurrency, SIZES),
                 id=f"prepare-{self.temporal.queue_prefix}-{draft_name(summary.plan, draft.tenant)}",
                 task_queue=self.temporal.queue(Queue.WORKFLOWS),
                 id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
@@ -203,6 +203,7 @@ class Runs:
             notify=self._settings.webhook_url is not None,
             items=summary.items,
             deliver=request.deliver is not None,
+            sizes=SIZES,
         )
         try:
             await self._client.start_workflow(

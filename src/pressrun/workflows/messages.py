@@ -24,9 +24,9 @@ class Queue(StrEnum):
 
 @dataclass(frozen=True)
 class Sizes:
-    """How work is cut up. A running workflow replays by the values that it was started with."""
+    """How work is cut up. A workflow replays by its own values, or by the defaults if it was given none."""
 
-    # An activity costs about six history events and 15 ms of CPU, so each takes a batch.
+    # An activity costs about six history events, and as much CPU as half a statement, so each takes a batch.
     batches_per_slot: int = 4
     longest_usual_batch: int = 20
     most_batches: int = 500
@@ -34,6 +34,12 @@ class Sizes:
     most_children: int = 200
     most_reports: int = 450
     slots_per_child: int = 8
+    # Whether batches are shortened so that every slot gets as many, and none is idle at the end.
+    even: bool = False
+
+
+# What new workflows are started with.
+SIZES = Sizes(batches_per_slot=2, even=True)
 
 
 @dataclass(frozen=True)

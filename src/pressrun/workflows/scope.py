@@ -16,6 +16,8 @@ Work = TypeVar("Work")
 
 def batch_length(count: int, concurrency: int, sizes: Sizes) -> int:
     usual = min(ceil(count / (concurrency * sizes.batches_per_slot)), sizes.longest_usual_batch)
+    if sizes.even and usual:
+        usual = ceil(count / (concurrency * ceil(count / (concurrency * usual))))
     return max(usual, ceil(count / sizes.most_batches), 1)
 
 
