@@ -54,7 +54,7 @@ async def stream_events(
                         )
                         burst = [msgspec.structs.replace(last, download_url=link)]
                     # One write for a burst: with hundreds of streams, writes are the cost.
-                    yield b"".join(_encode(event, with_items=download is None) for event in burst)
+                    yield _encode_burst(tuple(burst), with_items=download is None)
 
     async def client_closed(_: Message) -> None:
         # An instance that is stopping closes its streams so that clients resume elsewhere.
@@ -69,6 +69,11 @@ async def stream_events(
         send_timeout=_SLOW_READER_SECONDS,
         client_close_handler_callable=client_closed if cancel_on_close else None,
     )
+
+
+@lru_cache(maxsize=64)
+def _encode_burst(burst: tuple[Event, ...], *, with_items: bool) -> bytes:
+    return b"".join(_encode(event, with_items=with_items) for event in burst)
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,7 @@
 """The commands that run a deployment, and the one that installs what it needs."""
 
 import asyncio
+import gc
 import logging
 import resource
 import signal
@@ -93,7 +94,9 @@ async def _serve(host: str, port: int, queues: Collection[Queue]) -> None:
             log.info("Pressrun is at %s", address_of(listener))
             if services.temporal.ui_url:
                 log.info("The Temporal UI is at %s", services.temporal.ui_url)
-            await serve_http(create_app(DirectPress(services)), listener)
+            app = create_app(DirectPress(services))
+            _spare_the_collector()
+            await serve_http(app, listener)
             _die_on_stop_signal()
 
 
@@ -112,6 +115,7 @@ async def _work(queues: Collection[Queue]) -> None:
     async with open_services(settings, "home", queues) as services:
         await _refuse_unfit_store(services)
         stopping = _on_stop_signal()
+        _spare_the_collector()
         log.info("The worker is serving %s", ", ".join(queues))
         await stopping.wait()
         _die_on_stop_signal()
@@ -135,6 +139,11 @@ def _make_room() -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
     # The default is sized for computing: six threads on two cores.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
+
+
+def _spare_the_collector() -> None:
+    """What start-up made lives for good, and each full collection would stall every stream to look at it."""
+    gc.freeze()
 
 
 async def _refuse_unfit_store(services: "Services") -> None:

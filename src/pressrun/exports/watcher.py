@@ -46,6 +46,8 @@ class Watcher:
         self._sections: Sections | None = None
         # None where only the workflow can say how far it has come.
         self._from_history: Progress | None = None
+        # With its position. The streams that keep up all ask for the same one.
+        self._last_burst: tuple[int, list[Event]] = -1, []
         self._changed = asyncio.Event()
         self._streams = 0
         self._task: asyncio.Task[None] | None = None
@@ -81,7 +83,9 @@ class Watcher:
     async def _read(self, position: int) -> list[Event]:
         while True:
             try:
-                return await self.log.read(position, _LONGEST_BURST)
+                if self._last_burst[0] != position:
+                    self._last_burst = position, await self.log.read(position, _LONGEST_BURST)
+                return self._last_burst[1]
             except Damaged:
                 return []
             except Unavailable:

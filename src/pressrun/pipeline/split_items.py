@@ -2,17 +2,19 @@
 
 import asyncio
 import hashlib
+import tempfile
 import time
 import zlib
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 import msgspec
 
 from pressrun.batches import Batch
 from pressrun.concurrency import write_in_thread
 from pressrun.engines.base import Engine
-from pressrun.errors import Unavailable, temporary_folder
+from pressrun.errors import Unavailable, blaming_tmpdir
 from pressrun.pipeline.assemble import DocumentAssembler
 from pressrun.pipeline.at_hand import AtHand
 from pressrun.pipeline.context import AttemptContext
@@ -86,9 +88,14 @@ def make_pdf(
     printed: dict[int, PrintedSection],
     overlays: list[tuple[str, list[int]]],
 ) -> _Pdf:
-    with temporary_folder() as folder:
-        pages, warnings = write_document(context, document, printed, overlays, folder / "item.pdf", at_hand)
-        return _Pdf((folder / "item.pdf").read_bytes(), pages, warnings)
+    with blaming_tmpdir():
+        # A child's TMPDIR is its own, and a folder for each item would take a twentieth of a letter's time.
+        target = Path(tempfile.gettempdir(), "item.pdf")
+        try:
+            pages, warnings = write_document(context, document, printed, overlays, target, at_hand)
+            return _Pdf(target.read_bytes(), pages, warnings)
+        finally:
+            target.unlink(missing_ok=True)
 
 
 _Made = tuple[_Pdf | ItemFault, Tally]

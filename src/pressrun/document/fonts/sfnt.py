@@ -3,13 +3,13 @@
 import io
 import struct
 from collections.abc import Iterable
-from itertools import accumulate
+from itertools import compress
+from operator import ne
 
 from fontTools.ttLib.sfnt import SFNTWriter
 
 # What a PDF reader uses besides the glyphs. It needs no layout tables and no character map.
 _COPIED = ("cvt ", "fpgm", "prep", "gasp", "name")
-_NO_GLYPH = bytes(4)
 # The `post` table of a font without glyph names.
 _NO_NAMES = struct.pack(">I28x", 0x00030000)
 
@@ -29,7 +29,8 @@ def split_font(data: bytes, wanted: Iterable[int]) -> tuple[dict[str, bytes], di
     advances = struct.unpack_from(f">{2 * full_metrics}H", hmtx)[::2]
     advances += advances[-1:] * (count - full_metrics)
 
-    present = {glyph for glyph in range(count) if advances[glyph] or offsets[glyph] != offsets[glyph + 1]}
+    # A subset keeps the ids of a font that may have thousands, so no loop in Python goes over them all.
+    present = {*compress(range(count), advances), *compress(range(count), map(ne, offsets, offsets[1:]))}
     glyphs = {}
     for glyph in present.union(wanted):
         bearing = 4 * glyph + 2 if glyph < full_metrics else 2 * (full_metrics + glyph)
@@ -56,17 +57,23 @@ def _tables(data: bytes) -> dict[str, bytes]:
 
 
 def join_font(shared: dict[str, bytes], glyphs: dict[int, bytes]) -> bytes:
-    records = [glyphs.get(glyph, _NO_GLYPH) for glyph in range(max(glyphs, default=0) + 1)]
-    count = len(records).to_bytes(2)
-    widest = max(record[:2] for record in records)
-    offsets = accumulate((len(record) - 4 for record in records), initial=0)
+    total = max(glyphs, default=0) + 1
+    count = total.to_bytes(2)
+    widest = max((record[:2] for record in glyphs.values()), default=bytes(2))
+    metrics, offsets, outlines = bytearray(4 * total), bytearray(), bytearray()
+    for glyph, record in sorted(glyphs.items()):
+        metrics[4 * glyph : 4 * glyph + 4] = record[:4]
+        # The absent glyphs before it are empty, so they start where it does.
+        offsets += len(outlines).to_bytes(4) * (glyph + 1 - len(offsets) // 4)
+        outlines += record[4:]
+    offsets += len(outlines).to_bytes(4) * (total + 1 - len(offsets) // 4)
     tables = shared | {
         "hhea": shared["hhea"][:10] + widest + shared["hhea"][12:] + count,
         "maxp": shared["maxp"][:4] + count + shared["maxp"][6:],
-        "hmtx": b"".join(record[:4] for record in records),
-        "loca": struct.pack(f">{len(records) + 1}I", *offsets),
+        "hmtx": bytes(metrics),
+        "loca": bytes(offsets),
         # Readers refuse an empty table, which a font used only for spaces would have.
-        "glyf": b"".join(record[4:] for record in records) or bytes(4),
+        "glyf": bytes(outlines) or bytes(4),
         "post": _NO_NAMES,
     }
     file = io.BytesIO()
