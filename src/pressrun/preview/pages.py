@@ -22,6 +22,8 @@ _MOST_PIXELS_HIGH = 8000
 # garbage collector would do it from any thread.
 _PDFIUM = threading.Lock()
 
+_Box = tuple[float, float, float, float]
+
 
 def describe_pages(pdf: Path) -> tuple[list[Sheet], list[OutlineEntry]]:
     with _opened(pdf) as document:
@@ -65,14 +67,26 @@ def find_text(pdf: Path, words: str) -> list[list[Spot]]:
                 closing(text.search(words)) as search,
             ):
                 for match in iter(search.get_next, None):
-                    boxes = map(text.get_rect, range(text.count_rects(*match)))
+                    boxes = _one_for_each_line(map(text.get_rect, range(text.count_rects(*match))))
                     matches.append([_spot(page, index, box) for box in boxes] or [Spot(index + 1)])
                     if len(matches) == MOST_MATCHES:
                         return matches
     return matches
 
 
-def _spot(page: pypdfium2.PdfPage, index: int, box: tuple[float, float, float, float]) -> Spot:
+def _one_for_each_line(boxes: Iterable[_Box]) -> list[_Box]:
+    """PDFium gives a box for each run of letters, and a run can end inside a word."""
+    lines: list[_Box] = []
+    for left, bottom, right, top in boxes:
+        if lines and bottom < lines[-1][3] and top > lines[-1][1]:
+            line = lines.pop()
+            left, bottom = min(left, line[0]), min(bottom, line[1])
+            right, top = max(right, line[2]), max(top, line[3])
+        lines.append((left, bottom, right, top))
+    return lines
+
+
+def _spot(page: pypdfium2.PdfPage, index: int, box: _Box) -> Spot:
     """A bound-in page may be cropped or turned."""
     grid = pypdfium2.PdfPosConv(page, (0, 0, _GRID, _GRID, 0))
     corners = grid.to_bitmap(*box[:2]), grid.to_bitmap(*box[2:])
