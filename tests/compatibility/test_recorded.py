@@ -51,6 +51,7 @@ async def test_the_replay_notices_a_workflow_that_has_changed(recorded, tmp_path
 
 
 async def test_the_store_opens_whole_even_on_a_new_temporal(recorded, deploy):
+    """One test, since a set's ids can run only once on the Temporal that the tests share."""
     deployment = await deploy()
     press = deployment.press
     write_everything(deployment.reports / "everything")
@@ -90,7 +91,13 @@ async def test_the_store_opens_whole_even_on_a_new_temporal(recorded, deploy):
         await job.wait()
         assert [text.strip() for text in pdfs.page_texts(await content_of(job))] == letter_texts(3)
 
-    await jobs["done"].delete(purge=True)
+    if "mass" in recorded:
+        await jobs["mass"].retry(items={2: {"name": "M2", "salt": "mass"}})
+        ends = [await jobs[name].wait() for name in ("mass", "running mass")]
+        assert [(status.pages, status.failed_items) for status in ends] == [(2, 0), (2, 1)]
+
+    for job in jobs.values():
+        await job.delete(purge=True)
     assert cached_then and not cached_then & set(deployment.keys("cache/"))
 
 
@@ -113,18 +120,6 @@ async def test_work_left_in_mid_run_is_finished_by_todays_activities(recorded, d
 
     last = pdfs.page_texts(deployment.store.get(result.key))[-1]
     assert "Blue from a file" in last and "Page 4 of 4" in last
-
-
-async def test_a_mass_run_is_mended_and_one_in_mid_run_finishes(recorded, deploy):
-    if "mass" not in recorded:
-        pytest.skip("this set is from before mass runs")
-    press = (await deploy()).press
-    mended, running = press.get(recorded["mass"]), press.get(recorded["running mass"])
-
-    await mended.retry(items={2: {"name": "M2", "salt": "mass"}})
-
-    ends = [await job.wait() for job in (mended, running)]
-    assert [(status.pages, status.failed_items) for status in ends] == [(2, 0), (2, 1)]
 
 
 async def test_a_newer_format_is_refused_by_name(deployment):

@@ -3,7 +3,8 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from pressrun.embedded.temporal_server import free_ports
 from pressrun.errors import Unavailable
-from pressrun.workflows.messages import Queue
+from pressrun.workflows.messages import SIZES, Queue
+from pressrun.workflows.scope import batch_length
 from tests.support import deployments, pdfs
 from tests.support.deployments import content_of
 from tests.support.reports import letter_texts, letters, teams, write_charted
@@ -95,15 +96,16 @@ async def test_a_status_shows_true_progress_after_the_last_worker_has_gone(
     prefix = api.press.settings.queue_prefix
     async with deployments.deploy(temporal_address, tmp_path, queue_prefix=prefix) as worker:
         worker.engine.hold("L1.")
-        job = await api.press.start("letters", letters(21))
+        job = await api.press.start("letters", letters(21), concurrency=2)
+        unheld = 21 - batch_length(21, 2, SIZES)
 
         async def all_but_the_first_run():
-            return (await job.status()).completed == 19
+            return (await job.status()).completed == unheld
 
         await until(all_but_the_first_run)
 
     status = await job.status()
-    assert (status.state, status.completed) == ("rendering", 19)
+    assert (status.state, status.completed) == ("rendering", unheld)
 
 
 async def test_a_connection_that_temporal_closes_refuses_no_export(deployment, monkeypatch):

@@ -165,5 +165,5 @@ def test_a_bad_key_is_named(tmp_path, content, password, message):
 def test_a_missing_extra_is_named(signers, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyhanko", None)
 
-    with pytest.raises(SetupError, match=r"pip install 'pressrun\[sign\]'"):
+    with pytest.raises(SetupError, match=r"pip install '\.\[sign\]'"):
         check_signers(Signing(tuple(signers.items())))
