@@ -89,7 +89,8 @@ class BarePrints:
         self._engine = engine
 
     async def pdfs(self, pages: list[Page]) -> list[bytes]:
-        return await map_bounded(lambda page: self._engine.print(page, "floor"), pages, AT_ONCE)
+        printouts = await map_bounded(lambda page: self._engine.print(page, "floor"), pages, AT_ONCE)
+        return [printout.pdf for printout in printouts]
 
     async def seconds(self, pages: list[Page]) -> float:
         began = time.perf_counter()
