@@ -161,7 +161,7 @@ def _print_summary(findings: Findings, seeds: list[int], seconds: float):
     figures["violations"] = len(findings.violations)
     print()
     for name, figure in figures.items():
-        print(f"{name:<22}{figure}")
+        print(f"{name:<23} {figure}")
     for violation in findings.violations:
         print(f"- {violation[:1000]}")
 
