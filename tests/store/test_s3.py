@@ -221,3 +221,24 @@ async def test_a_server_does_not_start_on_an_unfit_store(store, proxy, temporal_
     done = await programs.run("api", "--port", 0, environment=environment)
 
     assert (done.returncode, "create-only" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("write", ["put", "create", "put_file"])
+def test_a_writer_that_dies_before_its_body_leaves_no_object(write, real_s3, monkeypatch, tmp_path):
+    def send_only_the_head(request):
+        head = [request.requestline, *(f"{n}: {v}" for n, v in request.headers.items() if n != "Expect")]
+        with socket.create_connection(tuple(proxy.upstream.split(":"))) as upstream:
+            upstream.sendall("\r\n".join([*head, "", ""]).encode())
+            upstream.shutdown(socket.SHUT_WR)
+            upstream.recv(1)
+        return refusal(403, "AccessDenied")
+
+    (tmp_path / "file").write_bytes(b"whole")
+    with FaultyProxy(real_s3.endpoint) as proxy:
+        use_endpoint(monkeypatch, proxy.endpoint)
+        store = S3Store(real_s3.new_bucket())
+        proxy.answer_next(send_only_the_head)
+
+        fault_of(lambda: getattr(store, write)("key", tmp_path / "file" if write == "put_file" else b"whole"))
+
+        assert store.get("key") is None

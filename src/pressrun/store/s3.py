@@ -8,9 +8,10 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import boto3
 from boto3.exceptions import Boto3Error
@@ -39,7 +40,7 @@ _CONFIG = Config(
     retries={"mode": "standard", "total_max_attempts": 3},  # Temporal does the patient retrying.
     max_pool_connections=32,
     tcp_keepalive=True,
-    # Many compatible servers reject boto3's trailing checksums. The signature covers the body instead.
+    # Many compatible servers reject boto3's trailing checksums. Content-MD5 covers the body instead.
     request_checksum_calculation="when_required",
     response_checksum_validation="when_required",
 )
@@ -54,7 +55,8 @@ class S3Store:
         self.prefix = f"{prefix.strip('/')}/".lstrip("/")
         self.location = f"s3://{bucket}/{self.prefix}".rstrip("/")
         self._s3 = self._connect(_CONFIG)
-        self._s3.meta.events.register("before-sign.s3.DeleteObjects", _add_content_md5)
+        for operation in ("PutObject", "UploadPart", "DeleteObjects"):
+            self._s3.meta.events.register(f"before-sign.s3.{operation}", _add_content_md5)
 
     def put(self, key: str, content: bytes, *, durable: bool = True) -> None:
         with self._faults():
@@ -238,10 +240,18 @@ class S3Store:
 
 
 def _add_content_md5(request: AWSRequest, **_: object) -> None:
-    """Older compatible servers demand it of a batched delete, and boto3 now sends only a CRC32."""
-    if isinstance(request.body, bytes) and "Content-MD5" not in request.headers:
-        digest = hashlib.md5(request.body, usedforsecurity=False).digest()
-        request.headers["Content-MD5"] = base64.b64encode(digest).decode()
+    """Without it, SeaweedFS stores an empty object for a writer that dies between its head and its body.
+
+    Older compatible servers also demand it of a batched delete, and boto3 now sends only a CRC32.
+    """
+    if "Content-MD5" in request.headers:
+        return
+    body: Any = request.body or b""
+    stream = BytesIO(body) if isinstance(body, bytes) else body
+    start = stream.tell()
+    digest = hashlib.md5(stream.read(), usedforsecurity=False).digest()
+    stream.seek(start)
+    request.headers["Content-MD5"] = base64.b64encode(digest).decode()
 
 
 def _code(error: ClientError) -> str:
