@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import uuid
 import zipfile
 
 import pytest
@@ -122,9 +123,11 @@ async def test_work_left_in_mid_run_is_finished_by_todays_activities(recorded, d
     assert "Blue from a file" in last and "Page 4 of 4" in last
 
 
-async def test_a_newer_format_is_refused_by_name(deployment):
-    export_id = "00000000-0000-4000-8000-000000000000"
-    deployment.store.put(f"exports/{export_id}/attempts/000001.manifest.json", b'{"version": 999}')
+async def test_a_newer_format_is_refused_by_name(deployment, request):
+    export_id = str(uuid.uuid4())
+    key = f"exports/{export_id}/attempts/000001.manifest.json"
+    deployment.store.put(key, b'{"version": 999}')
+    request.addfinalizer(lambda: deployment.store.delete([key]))
 
     with pytest.raises(Unavailable, match="format 999, from a newer Pressrun"):
         await deployment.press.get(export_id).status()

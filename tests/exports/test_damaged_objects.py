@@ -46,6 +46,7 @@ async def test_a_short_or_altered_file_is_handed_over_by_no_route(
     deployment, http, temporal_address, tmp_path
 ):
     status, pdf = await deployment.export("letters", letters(1))
+    await deployment.tidied(status)
     job, [key] = deployment.press.get(status.id), deployment.keys(f"exports/{status.id}/results/")
     assert status.sha256 == hashlib.sha256(pdf).hexdigest()
 
