@@ -26,6 +26,7 @@ test-setup: setup .venv/.installed-dev
 	@$(BIN)/python -m compileall -q src
 
 check: lint ## lint, then the tests that need no server
+	$(BIN)/python -m tests.support.install --readers-only
 	$(PYTEST) -m "not server" $(ARGS)
 
 test: test-setup ## run all the tests; ARGS goes to pytest

@@ -10,6 +10,7 @@ _SERVER_FIXTURES = {
     "chromium",
     "own_chromium",
     "printer",
+    "running_stand_in",
     "moto_s3",
     "real_s3",
 }
@@ -20,8 +21,14 @@ _SERVER_FOLDERS = {"chaos", "cli", "preview", "standards"}
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if _SERVER_FIXTURES & set(item.fixturenames) or item.path.parent.name in _SERVER_FOLDERS:
+        if _SERVER_FIXTURES & _fixtures_of(item) or item.path.parent.name in _SERVER_FOLDERS:
             item.add_marker("server")
+
+
+def _fixtures_of(item):
+    """Also those that a parameter names, which a test asks for only once it runs."""
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    return {*item.fixturenames, *(value for value in parameters if isinstance(value, str))}
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -14,6 +14,8 @@ from tests.support import pdfs
 from tests.support.images import png, svg
 from tests.support.reports import write_report
 
+pytestmark = pytest.mark.server
+
 FONTS = SAMPLES / "combined" / "assets" / "fonts"
 REGULAR, BOLD = ((FONTS / f"Inter-{weight}.ttf").read_bytes() for weight in ("Regular", "SemiBold"))
 SMALL = "<style>@page { size: 300pt 240pt; margin: 20pt }</style>"

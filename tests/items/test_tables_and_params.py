@@ -156,6 +156,7 @@ async def test_a_bad_row_fails_its_customer_until_a_retry_corrects_it(deployment
     assert [texts(files[f"{account}-2026-03-31.pdf"])[0] for account in ("A1", "B2")] == PAGES
 
 
+@pytest.mark.server
 async def test_the_command_line_takes_tables_and_params(tmp_path):
     write_report(tmp_path / "report", TOML, FILES)
     (tmp_path / "c.csv").write_bytes(CUSTOMERS)

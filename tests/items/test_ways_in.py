@@ -2,6 +2,7 @@ import gzip
 import json
 
 import httpx
+import pytest
 
 from tests.support.programs import run
 from tests.support.sse import all_events
@@ -102,6 +103,7 @@ async def test_bad_requests_are_refused_by_their_cause(http, deployment):
     assert deployment.keys("exports/") == before
 
 
+@pytest.mark.server
 async def test_the_command_line_lists_failed_items_exits_3_and_corrects_them(tmp_path):
     write_statements(tmp_path / "report")
     (tmp_path / "month.jsonl").write_bytes(as_lines(accounts(2, [2])))

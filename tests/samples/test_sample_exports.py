@@ -17,6 +17,8 @@ from pressrun.samples.assessment import assessment_data
 from pressrun.samples.combined import combined_data
 from tests.samples.sample_files import SAMPLES, readable_json
 
+pytestmark = pytest.mark.server
+
 
 @pytest.fixture
 def export(tmp_path):

@@ -1,4 +1,4 @@
-"""Installs the programs that only the tests need. `make test` runs it."""
+"""Installs the programs that only the tests need. `make check` needs the PDF readers alone."""
 
 import asyncio
 import shutil
@@ -28,7 +28,8 @@ def install_pdf_readers() -> None:
 if __name__ == "__main__":
     try:
         install_pdf_readers()
-        install_seaweedfs()
-        install_verapdf()
+        if "--readers-only" not in sys.argv:
+            install_seaweedfs()
+            install_verapdf()
     except SetupError as error:
         sys.exit(str(error))
