@@ -87,7 +87,9 @@ async def test_each_pdf_of_a_split_export_is_locked_and_signed(signing, tmp_path
         assert judges.signatures(pdf, password=letter["pin"]) == signed_by("Example Insurer")
         assert "AESv3" in judges.qpdf_check(pdf, password=letter["pin"])
     first = pdfs_in(archive)[0]
-    judges.assert_conform([first], ["PDF/UA-1"], password="first")
+    judges.assert_conform([judges.unlocked(first, "first")], ["PDF/UA-1"])
+    # PDF/UA's one rule for encryption, which the unlocked copy cannot show.
+    assert "extract for accessibility: allowed" in judges.qpdf_check(first, password="first")
     assert "Dear A" in judges.structure(first, password="first")
 
 

@@ -41,27 +41,17 @@ def install_verapdf() -> None:
         asyncio.run(VERAPDF.ensure(print))
 
 
-def broken_rules(pdfs: Iterable[Pdf], *, password: str = "") -> list[dict[str, list[str]]]:
+def broken_rules(pdfs: Iterable[Pdf]) -> list[dict[str, list[str]]]:
     """For each file, the rules that it breaks of each standard that it claims, by report.toml's names.
 
     A file that claims nothing is judged as PDF/A-1b. Starting veraPDF takes seconds, so give it many files.
     """
-    pdfs = list(pdfs)
-    if password and len(pdfs) > 1:
-        # It ignores a password where it has several files.
-        return [broken_rules([pdf], password=password)[0] for pdf in pdfs]
     program = VERAPDF.find() or shutil.which("verapdf")
     assert program, "veraPDF is missing: run `python -m tests.support.install`"
     environment = {**os.environ, "JAVA_OPTS": _JAVA_OPTIONS}
     if VERAPDF.find():
         environment["JAVACMD"] = str(VERAPDF.folder / "bin" / "java")
-    options = [
-        "--format",
-        "json",
-        "--maxfailuresdisplayed",
-        "3",
-        *(["--password", password] * bool(password)),
-    ]
+    options = ["--format", "json", "--maxfailuresdisplayed", "3"]
     with _as_files(pdfs) as paths:
         result = subprocess.run([program, *options, *paths], capture_output=True, env=environment)
     assert result.stdout, result.stderr
@@ -69,13 +59,19 @@ def broken_rules(pdfs: Iterable[Pdf], *, password: str = "") -> list[dict[str, l
     return [_verdicts(jobs[path.name]) for path in paths]
 
 
-def assert_conform(pdfs: Iterable[Pdf], standards: Iterable[str], *, password: str = "") -> None:
+def assert_conform(pdfs: Iterable[Pdf], standards: Iterable[str]) -> None:
     """Each file claims exactly these standards, meets them, and is sound in qpdf's eyes."""
     pdfs, faultless = list(pdfs), {standard: [] for standard in standards}
     assert pdfs
-    for number, (pdf, broken) in enumerate(zip(pdfs, broken_rules(pdfs, password=password), strict=True)):
+    for number, (pdf, broken) in enumerate(zip(pdfs, broken_rules(pdfs), strict=True)):
         assert broken == faultless, f"file {number}: {json.dumps(broken, indent=2)}"
-        qpdf_check(pdf, password=password)
+        qpdf_check(pdf)
+
+
+def unlocked(pdf: Pdf, password: str) -> bytes:
+    """For veraPDF, which derives a wrong AES-256 key from some random salts."""
+    with _as_files([pdf]) as [path]:
+        return subprocess.check_output(["qpdf", "--decrypt", f"--password={password}", path, "-"])
 
 
 def qpdf_check(pdf: Pdf, *, password: str = "") -> str:
