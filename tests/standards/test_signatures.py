@@ -85,11 +85,12 @@ async def test_each_pdf_of_a_split_export_is_locked_and_signed(signing, tmp_path
 
     for pdf, letter in zip(pdfs_in(archive), TWO["letters"], strict=True):
         assert judges.signatures(pdf, password=letter["pin"]) == signed_by("Example Insurer")
-        assert "AESv3" in judges.qpdf_check(pdf, password=letter["pin"])
+        encryption = judges.qpdf_check(pdf, password=letter["pin"])
+        assert "AESv3" in encryption
+        # PDF/UA's one rule for encryption, which the unlocked copy cannot show.
+        assert "extract for accessibility: allowed" in encryption
     first = pdfs_in(archive)[0]
     judges.assert_conform([judges.unlocked(first, "first")], ["PDF/UA-1"])
-    # PDF/UA's one rule for encryption, which the unlocked copy cannot show.
-    assert "extract for accessibility: allowed" in judges.qpdf_check(first, password="first")
     assert "Dear A" in judges.structure(first, password="first")
 
 
