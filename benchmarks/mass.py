@@ -8,6 +8,8 @@ import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
@@ -36,8 +38,9 @@ class Figures:
 
 async def mass_runs(counts: Sequence[int] = (1000, 10_000, 100_000)) -> None:
     """The last run is compared with the one before it, and its look-ups with those of the first."""
-    runs = [await _measure(count) for count in counts]
-    for run in runs:
+    runs = []
+    for count in counts:
+        runs.append(run := await _measure(count))
         print(
             f"\n{run.count:,} items, every file checked: {run.seconds:.0f} s, "
             f"{run.seconds / run.count * 1000:.1f} ms each\n"
@@ -123,14 +126,19 @@ async def _time_of(server: Server, urls: list[str]) -> float:
 
 
 async def _check_files(server: Server, path: str, folder: Path, count: int) -> None:
-    index, cursor = 0, ""
-    while cursor is not None:
-        page = (await server.http.get(f"{path}/items", params={"limit": 1000, "cursor": cursor})).json()
-        for item in page["items"]:
-            expected, pdf = letter(index := index + 1), (folder / item["filename"]).read_bytes()
-            assert (item["index"], item["key"]) == (index, expected["number"]), item
-            assert hashlib.sha256(pdf).hexdigest() == item["sha256"], item
-            check_letter(pdf, expected)
-        cursor = page["nextCursor"]
+    seen, cursor = 0, ""
+    # A million files take a quarter of an hour on one core.
+    with get_context("spawn").Pool() as pool:
+        while cursor is not None:
+            page = (await server.http.get(f"{path}/items", params={"limit": 1000, "cursor": cursor})).json()
+            pool.starmap(partial(_check_file, folder), enumerate(page["items"], seen + 1))
+            seen, cursor = seen + len(page["items"]), page["nextCursor"]
     listed = len((folder / "index.csv").read_bytes().splitlines()) - 1
-    assert index == listed == sum(1 for _ in folder.iterdir()) - 1 == count
+    assert seen == listed == sum(1 for _ in folder.iterdir()) - 1 == count
+
+
+def _check_file(folder: Path, index: int, item: dict) -> None:
+    expected, pdf = letter(index), (folder / item["filename"]).read_bytes()
+    assert (item["index"], item["key"]) == (index, expected["number"]), item
+    assert hashlib.sha256(pdf).hexdigest() == item["sha256"], item
+    check_letter(pdf, expected)
