@@ -28,6 +28,7 @@ from pressrun.workflows import calls
 from pressrun.workflows.dispatch import DispatchWorkflow
 from pressrun.workflows.export import ExportWorkflow
 from pressrun.workflows.messages import Trouble
+from pressrun.workflows.scope import LONGEST_USUAL_BATCH
 from pressrun.workflows.shard import ShardWorkflow
 
 log = logging.getLogger(__name__)
@@ -35,7 +36,7 @@ log = logging.getLogger(__name__)
 # A cancel reaches an activity only in the answer to a heartbeat.
 HEARTBEAT_SECONDS = 0.5
 # Temporal Cloud bills each one, and a large export keeps every slot busy. Only that has such long batches.
-_SLOW_HEARTBEAT_SECONDS, _LONG_BATCH = 2.0, 20
+_SLOW_HEARTBEAT_SECONDS = 2.0
 # A try that runs long tells its workflow this often, so that this does not count as a lack of progress.
 _ALIVE_SECONDS = 600
 # It tells how far it is with a long section ever less often, since a workflow takes only 10,000 signals.
@@ -118,7 +119,7 @@ class _Guard(ActivityInboundInterceptor):
 async def _beat(argument: object, crashes: dict[str, int], latest: deque[str]) -> None:
     """`latest` has the last word of a long piece of work. A run of many shards shows its items instead."""
     is_in_child = activity.info().workflow_type == ShardWorkflow.__name__
-    is_large = is_in_child or (isinstance(argument, Batch) and len(argument.numbers) > _LONG_BATCH)
+    is_large = is_in_child or (isinstance(argument, Batch) and len(argument.numbers) > LONGEST_USUAL_BATCH)
     told_at, pause, told = time.monotonic(), _FIRST_NEWS_SECONDS, None
     while True:
         await asyncio.sleep(_SLOW_HEARTBEAT_SECONDS if is_large else HEARTBEAT_SECONDS)

@@ -19,11 +19,11 @@ Work = TypeVar("Work")
 
 # An activity costs about six history events, and as much CPU as half a statement, so each takes a batch.
 _BATCHES_PER_SLOT = 2
-_LONGEST_USUAL_BATCH = 20
+LONGEST_USUAL_BATCH = 20
 _MOST_BATCHES = 500
 
 
-def batch_length(count: int, concurrency: int, longest: int = _LONGEST_USUAL_BATCH) -> int:
+def batch_length(count: int, concurrency: int, longest: int = LONGEST_USUAL_BATCH) -> int:
     """Batches are shortened so that every slot gets as many, and none is idle at the end."""
     usual = min(ceil(count / (concurrency * _BATCHES_PER_SLOT)), longest) or 1
     rounds = ceil(count / (concurrency * usual)) or 1
@@ -31,7 +31,7 @@ def batch_length(count: int, concurrency: int, longest: int = _LONGEST_USUAL_BAT
 
 
 def batches(
-    attempt: AttemptKey, count: int, concurrency: int, shard: int = 0, longest: int = _LONGEST_USUAL_BATCH
+    attempt: AttemptKey, count: int, concurrency: int, shard: int = 0, longest: int = LONGEST_USUAL_BATCH
 ) -> list[Batch]:
     length = batch_length(count, concurrency, longest)
     starts = range(0, count, length)
