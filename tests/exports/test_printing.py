@@ -100,6 +100,39 @@ async def test_bad_items_in_a_shared_print_fail_only_themselves(sharing, tmp_pat
     assert [pdfs.pdfium_texts(pdf)[0].split()[1] for pdf in pdfs_in(archive)] == [*"ADEFGH"]
 
 
+async def test_the_items_around_a_template_error_still_share_a_print(sharing, tmp_path):
+    files = LETTERS | {"letter.html": LETTERS["letter.html"] + "{{ 1 // (item.name not in 'CH') | int }}"}
+    report = write_report(tmp_path / "letters", "", files)
+
+    status, archive = await sharing.export(
+        report, letters(*"ABCDEFGHIJ"), split=True, concurrency=1, max_failed_items=2
+    )
+
+    failed = await sharing.press.get(status.id).items(state="failed")
+    assert [(item.index, item.reason.rpartition(": ")[2]) for item in failed] == [
+        (3, "division by zero"),
+        (8, "division by zero"),
+    ]
+    assert [pdfs.pdfium_texts(pdf)[0].split()[1] for pdf in pdfs_in(archive)] == [*"ABDEFGIJ"]
+    assert any(html.count("Dear") > 2 for html in sharing.engine.printed)
+
+
+async def test_an_item_does_not_wait_for_a_later_one_whose_template_never_ends(deploy, tmp_path):
+    endless = "{% if item.name == 'D' %}" + "{% for _ in range(9999) %}" * 3 + "{% endfor %}" * 3
+    files = LETTERS | {"letter.html": LETTERS["letter.html"] + endless + "{% endif %}"}
+    report = write_report(tmp_path / "letters", "", files)
+    deployment = await deploy(template_timeout=3600)
+
+    job = await deployment.press.start(report, letters(*"ABCDEFGH"), split=True, concurrency=1)
+
+    async def three_are_done():
+        return [item.index for item in await job.items(state="done")] == [1, 2, 3]
+
+    await until(three_are_done, "the items before the endless one")
+    await job.cancel("the test is over")
+    assert (await ended(job)).reason == "the test is over"
+
+
 async def test_a_crash_costs_one_slice_of_a_long_table(deployment, ledger):
     async def crash_once(page):
         if "data-pressrun-break>" in page.html and ">row-200<" in page.html:

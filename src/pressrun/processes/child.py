@@ -49,6 +49,12 @@ def _cpu_limit(seconds: float | None) -> Iterator[None]:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
+def shorten_cpu_limit(seconds: float) -> None:
+    """Leaves the running call at most this much more CPU time, if it has a limit."""
+    if signal.getitimer(signal.ITIMER_PROF)[0] > seconds:
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
 def _answer(request: bytes) -> tuple[object, Exception | None]:
     try:
         function, arguments, cpu_seconds, memory = pickle.loads(request)

@@ -96,8 +96,6 @@ class ItemBuilder:
         self._printer = Printer(steps, engine, self._context, plan, batch.concurrency, self._recent)
         self._together = BatchedSteps(steps, self._context)
         self._common: dict[int, PrintedSection] = {}
-        # The items up to this one may be rendered ahead of their turn.
-        self._reach = batch.start
 
     async def build(self) -> list[BuiltItem]:
         common = await self._prepare()
@@ -111,8 +109,8 @@ class ItemBuilder:
             # What is rendered ahead and not begun in time is rendered again by the next batch.
             now = time.monotonic()
             groups = int(len(built) * (last_start - now) / (now - began)) // _MOST_TOGETHER if built else 1
-            self._reach = min(numbers.start + max(groups, 1) * _MOST_TOGETHER, self._batch.stop)
-            printed = await self._print_group(numbers, last_end, is_first=not built, failed=_failures(built))
+            reach = min(numbers.start + max(groups, 1) * _MOST_TOGETHER, self._batch.stop)
+            printed = await self._print_group(numbers, reach, built, last_end)
             await self._finish_group(dict(zip(numbers, printed, strict=False)), built, last_end)
             is_large = (
                 sum(len(item.pdf.content) + len(item.pdf.kept_pages) for item in built if item.pdf)
@@ -123,13 +121,13 @@ class ItemBuilder:
         return [replace(built[0], tally=built[0].tally + common), *built[1:]]
 
     async def _print_group(
-        self, numbers: range, last_end: float, *, is_first: bool, failed: int
+        self, numbers: range, reach: int, built: list[BuiltItem], last_end: float
     ) -> list[_Printed]:
         """Prints the sections of the first of these items, one item after another."""
         group: list[_Printed] = []
-        pages, until = 0, time.monotonic() + _GROUP_SECONDS
+        pages, failed, until = 0, _failures(built), time.monotonic() + _GROUP_SECONDS
         for number in numbers:
-            printed = await _by(None if is_first and not group else last_end, self._print(number))
+            printed = await _by(last_end if built or group else None, self._print(number, reach))
             if printed is None:
                 break
             group.append(printed)
@@ -168,12 +166,16 @@ class ItemBuilder:
                 self._common = await self._printer.print_sections(positions)
         return self._printer.tally(self._common) if self._is_first else Tally()
 
-    async def _print(self, number: int) -> _Printed:
-        plan = self._plan
-        item, *later = plan.to_make[number : self._reach]
+    async def _print(self, number: int, reach: int) -> _Printed:
+        """The items up to `reach` may be rendered ahead of their turn."""
+        plan, item = self._plan, self._plan.to_make[number]
         if item.fault:
             return item.fault
-        ahead = [position for each in later if not each.fault for position in plan.body_of(each.index)]
+
+        def ahead() -> list[int]:
+            later = plan.to_make[number + 1 : reach]
+            return [position for each in later if not each.fault for position in plan.body_of(each.index)]
+
         return await self._unless_faulty(
             partial(self._printer.print_sections, plan.body_of(item.index), ahead)
         )

@@ -1,7 +1,7 @@
 """Gets each section's PDF, from the cache where it can be, from the engine where it must."""
 
 import asyncio
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import takewhile
 
@@ -65,9 +65,9 @@ class Printer:
         return printer
 
     async def print_sections(
-        self, positions: Sequence[int], ahead: Sequence[int] = ()
+        self, positions: Sequence[int], ahead: Callable[[], Sequence[int]] = tuple
     ) -> dict[int, PrintedSection]:
-        """`ahead` has the sections that come next. They are rendered now where that saves a call."""
+        """`ahead` gives the sections that come next. They are rendered now where that saves a call."""
 
         async def print_one(position: int) -> PrintedSection:
             section = await self._obtain(self._ready.pop(position), self._known)
@@ -77,7 +77,7 @@ class Printer:
         printed: dict[int, PrintedSection] = {}
         while waiting := positions[len(printed) :]:
             if waiting[0] not in self._ready:
-                await self._get_ready(waiting, ahead)
+                await self._get_ready(waiting, ahead() if self._looks_ahead else ())
             ready = list(takewhile(self._ready.__contains__, waiting))
             printed.update(zip(ready, await map_bounded(print_one, ready, self._concurrency), strict=True))
         return printed
@@ -108,17 +108,9 @@ class Printer:
         return Tally(made, len(printed) - made)
 
     async def _get_ready(self, places: Sequence[int], ahead: Sequence[int]) -> None:
-        wanted = [*places, *ahead] if self._looks_ahead else places
-        try:
-            sections = await self._render(wanted)
-        except (ReportError, WorkCrashed):
-            if len(wanted) == len(places):
-                raise
-            # The fault may be another item's, which must meet it alone.
-            self._looks_ahead = False
-            sections = await self._render(places)
+        sections = await self._render(places, ahead)
         self._known = await self._look_up_all(sections)
-        self._ready = dict(zip(wanted, sections, strict=False))
+        self._ready = {section.place: section for section in sections}
 
     async def _look_up_all(self, sections: Sequence[RenderedSection]) -> dict[str, PrintFacts]:
         found = await map_bounded(self._look_up, sections, _LOOKUPS_AT_ONCE)
@@ -138,14 +130,15 @@ class Printer:
             known[section.key] = await self._print(section)
         return _described(section, known[section.key])
 
-    async def _render(self, places: Sequence[int]) -> list[RenderedSection]:
+    async def _render(self, places: Sequence[int], ahead: Sequence[int] = ()) -> list[RenderedSection]:
         label, version = self._plan.sections[places[0]].label, await self._engine.version()
         try:
-            return await self._steps.render(label, render_sections, self._context, version, places)
+            return await self._steps.render(label, render_sections, self._context, version, places, ahead)
         except (WorkCrashed, StepTooSlow):
-            if len(places) == 1:
+            if len(places) == 1 and not ahead:
                 raise
-        # Any section in the batch may have caused the crash, so render the first by itself to find out.
+        # Any of the sections may have caused it, so the first is rendered by itself to find out.
+        self._looks_ahead = False
         return await self._render(places[:1])
 
     async def _look_up(self, section: RenderedSection) -> PrintFacts | None:

@@ -1,17 +1,19 @@
 """Renders what is to be printed, and works out where in the cache its PDF belongs."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import msgspec
 
 from pressrun.document.parts import PAYLOAD_VERSION
-from pressrun.errors import Fault, InvalidInput
+from pressrun.errors import Fault, InvalidInput, PressrunError
 from pressrun.pipeline.context import AttemptContext, load_inputs
 from pressrun.pipeline.draw import obtain_chart
 from pressrun.pipeline.printing.stationery import examined_stationery
+from pressrun.processes.child import shorten_cpu_limit
 from pressrun.reports.keys import Key
 from pressrun.reports.markup import PreparedPage
 from pressrun.reports.page import Page
@@ -25,6 +27,8 @@ from pressrun.store.items import Value
 # One call returns no more than this, so that printing starts soon and memory stays bounded.
 _BATCH_SECONDS = 0.5
 _BATCH_BYTES = 16 * 2**20
+# Every item before one that never ends would otherwise wait out the whole time limit of a template.
+_AHEAD_CPU_SECONDS = 3.0
 
 # What `page_of` is to give for each id. None where no page has it.
 Labels = Mapping[str, str | None]
@@ -51,6 +55,11 @@ class RenderedSection:
     # Its pages in a shared print, or 0 if it must print alone.
     shared_pages: int = 0
 
+    @property
+    def place(self) -> int:
+        """Its position in the plan. A sheet of the overlay has none."""
+        return int(self.purpose)
+
     def locate(self, fault: Fault) -> Fault:
         return self.section.locate(fault) if self.section else fault.within(self.label)
 
@@ -75,9 +84,21 @@ class RenderedSection:
         )
 
 
-def render_sections(context: AttemptContext, engine: str, places: Sequence[int]) -> list[RenderedSection]:
-    """Renders the first of `places`: at least one."""
-    return _first_of(_render_section(context, engine, place, PageCalls()) for place in places)
+def render_sections(
+    context: AttemptContext, engine: str, places: Sequence[int], ahead: Sequence[int] = ()
+) -> list[RenderedSection]:
+    """Renders the first of `places`, at least one, and then of `ahead`, which belong to other items."""
+
+    def rendering() -> Iterator[RenderedSection]:
+        for place in places:
+            yield _render_section(context, engine, place, PageCalls())
+        shorten_cpu_limit(_AHEAD_CPU_SECONDS)
+        for place in ahead:
+            # One that fails is left out, so that its own item meets the fault.
+            with suppress(PressrunError, MemoryError):
+                yield _render_section(context, engine, place, PageCalls())
+
+    return _first_of(rendering())
 
 
 def check_late_templates(context: AttemptContext) -> None:
