@@ -66,7 +66,15 @@ def say_delivery(job: Job, status: Status) -> None:
 
 async def exit_if_incomplete(job: Job, status: Status) -> None:
     """Lists what needs a person: the items that failed, and those that may not have reached anyone."""
-    if unresolved := status.delivery and status.delivery.unresolved:
+    unresolved = status.delivery.unresolved if status.delivery else 0
+    if unresolved and status.matches("held"):
+        say(
+            f"A release leaves out {_counted(unresolved, 'message')}. "
+            f"`pressrun items {job.id} --delivery refused` and `--delivery unknown` say why, "
+            f"and `pressrun reissue {job.id} --key KEY=FILE` corrects an item.",
+            style="red",
+        )
+    elif unresolved:
         say(
             f"{_counted(unresolved, 'message')} may not have arrived. "
             f"`pressrun items {job.id} --delivery refused` and `--delivery unknown` list them, "

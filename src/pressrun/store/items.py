@@ -120,12 +120,16 @@ class ItemRecord(msgspec.Struct, frozen=True, omit_defaults=True):
     channels: tuple[str, ...] = (DEFAULT_CHANNEL,)
     unroutable: Fault | None = None
     envelope: tuple[int, int] | None = None
+    # By channel: the refusal of each that has no address for it, which is known as soon as it is made.
+    unaddressed: dict[str, Delivery] = {}
     # By channel. A delivery that has not begun is left out.
     deliveries: dict[str, Delivery] = {}
 
     @property
     def all_deliveries(self) -> dict[str, Delivery]:
-        return dict.fromkeys(self.channels, _NOT_BEGUN) | self.deliveries if self.file else {}
+        if not self.file:
+            return {}
+        return dict.fromkeys(self.channels, _NOT_BEGUN) | self.unaddressed | self.deliveries
 
     @property
     def undelivered(self) -> bool:

@@ -97,6 +97,19 @@ def recipients(relay):
     return sorted(mail.recipients[0][0] for mail in relay.mails)
 
 
+async def test_release_counts_only_the_messages_that_can_go(page, office):
+    job = await office.press.start("bills", items=customers(A=1, P=2, **{"no one": 3}), hold=True, **SENT)
+    await job.wait()
+    await page.goto(office.address)
+    await link(page.locator(f'[data-id="{job.id}"]'), "Review").click()
+
+    await button(page, "Release").click()
+
+    dialog = page.get_by_role("dialog")
+    await expect(dialog.get_by_role("listitem")).to_have_text(["1 by email", "1 by post"])
+    await expect(dialog).to_contain_text("This leaves out 1 message")
+
+
 async def test_a_run_is_started_from_a_source_reviewed_released_and_followed_up(page, office):
     await (await office.press.start("bills", items=customers(A=1, B=2, P=4, Z=9), split=True)).wait()
     (office.folder / "in" / "march.jsonl").write_bytes(as_lines(customers(A=1, B=2.5, C=3, P=4)))

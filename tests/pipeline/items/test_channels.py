@@ -6,10 +6,10 @@ import email.policy
 import pytest
 
 from pressrun.errors import Conflict, InvalidInput
-from tests.support.deployments import content_of
+from tests.support.deployments import content_of, ended
 from tests.support.programs import run
 from tests.support.relay import HANG_UP
-from tests.support.statements import accounts, files_in, rows, write_bills
+from tests.support.statements import accounts, as_lines, files_in, rows, write_bills
 from tests.support.waiting import until
 
 CHANNELS = """
@@ -77,6 +77,53 @@ async def test_each_item_goes_by_its_channel_and_trouble_costs_only_its_item(dep
     assert counter.keys() == {"AC1.pdf", "AC2.pdf", "AC3.pdf", "index.csv"}
     assert len(rows(counter["index.csv"])) == 4
     assert len(files_in(places / "out" / job.id / "archive")) == 8
+
+
+async def test_a_held_run_counts_an_item_with_no_address_where_it_will_go(deployment, relay, places):
+    elements = customers(3)
+    elements[0]["email"] = elements[1]["email"] = ""
+    job = await deployment.press.start("routed", items=elements, hold=True, **SENT)
+
+    async def counts():
+        channels = (await job.wait()).delivery.channels
+        return channels["email"].pending, channels["email"].refused, channels["counter"].pending
+
+    assert await counts() == (1, 2, 2)
+    refused = await job.items(channel="email", delivery="refused")
+    assert ["no valid address" in item.deliveries["email"].detail for item in refused] == [True, True]
+    await job.reissue({"AC1": customers(1)[0]})
+    assert await counts() == (2, 1, 1)
+
+    await job.release()
+    status = await job.wait_until_delivered()
+
+    assert (recipients(relay), status.delivery.unresolved) == (["AC1", "AC3"], 0)
+    assert files_in(places / "out" / job.id / "counter").keys() == {"AC2.pdf", "index.csv"}
+
+
+async def test_an_item_with_no_address_is_corrected_by_the_retry_of_a_failed_run(deployment, relay):
+    elements = [customers(1)[0] | {"email": ""}]
+    job = await deployment.press.start("routed", items=elements, expect={"items": 2}, **SENT)
+    assert (await ended(job)).state == "failed"
+
+    await job.retry(keys={"AC1": customers(1)[0]}, expect={"items": 1})
+    status = await job.wait()
+
+    assert (recipients(relay), status.delivery.refused) == (["AC1"], 0)
+
+
+async def test_the_command_says_before_a_release_that_a_message_cannot_go(deployment, address, tmp_path):
+    alone = CHANNELS.replace('otherwise = "counter"', "")
+    write_bills(deployment.reports / "alone", after=alone, files={"mail.txt": "Dear {{ item.name }}"})
+    (items := tmp_path / "items.jsonl").write_bytes(as_lines([customers(1)[0] | {"email": ""}]))
+    server = {"PRESSRUN_URL": address, "PRESSRUN_API_KEY": "clerk-key"}
+
+    held = await run(
+        "export", "alone", "--items", items, "--split", "--deliver", "out", "--hold", environment=server
+    )
+
+    assert held.returncode == 3, held.stderr
+    assert "A release leaves out 1 message" in held.stderr
 
 
 async def test_a_refused_sender_is_an_outage_and_no_items_fault(deployment, relay):

@@ -122,12 +122,15 @@ function shipments(status, deliver) {
   return [`${counted(status.doneItems, "item")} to ${[...names].join(" and ")}`];
 }
 
+const leftOut = (count) => count > 0 && `This leaves out ${counted(count, "message")}. Deliveries says why.`;
+
 const WhatWillGo = ({ status, deliver }) => html`
   <ul>
     ${shipments(status, deliver).map((text) => html`<li>${text}</li>`)}
   </ul>
   <${Line} kind="failures"
     text=${status.failedItems > 0 && `${counted(status.failedItems, "item")} failed, and will not go.`} />
+  <${Line} kind="failures" text=${leftOut(status.delivery?.unresolved)} />
 `;
 
 function Release({ status }) {

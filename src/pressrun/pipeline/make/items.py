@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from pressrun import metrics
 from pressrun.batches import AttemptKey, Batch, DeliveryBatch
 from pressrun.concurrency import despite_cancel, write_in_thread
 from pressrun.document.kept_pages import keep_pages
@@ -61,6 +62,9 @@ async def make_items(steps: StepRunner, engine: Engine, batch: Batch) -> Made:
         await try_overlays(steps, engine, attempt, built)
         storing = asyncio.to_thread(store_batch, steps.store, attempt, plan, shard.number, built)
         entry, is_new = await despite_cancel(storing)
+    if is_new and (unaddressed := sum(len(item.unaddressed) for item in entry.items)):
+        metrics.count_delivery("refused", unaddressed)
+    deliveries = (each for item in entry.items for each in item.all_deliveries.items())
     stop, before = batch.start + len(entry.items), sum(each.body for each in export.shards[: batch.shard])
     failed_before = {item.index for item in plan.to_make[batch.start : stop] if item.fault}
     has_files = any(item.file for item in entry.items)
@@ -70,7 +74,7 @@ async def make_items(steps: StepRunner, engine: Engine, batch: Batch) -> Made:
         entry.tally,
         [item.index for item in entry.items if item.fault and item.index not in failed_before],
         DeliveryBatch(batch.attempt, [shard.number], first, is_new) if has_files else None,
-        added(*({name: {"pending": 1}} for item in entry.items for name in item.all_deliveries)),
+        added(*({name: {str(delivery.shown_state): 1}} for name, delivery in deliveries)),
     )
 
 

@@ -1,5 +1,6 @@
 """Works out, while an item is made, all that its delivery will need. So what is released is what was made."""
 
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -12,11 +13,11 @@ from pressrun.pipeline.printing.render import layout_of
 from pressrun.reports.channels.messages import Message, NoAddress, render_message
 from pressrun.reports.channels.paper import Size, render_overlay
 from pressrun.reports.channels.routing import SortValue, route
-from pressrun.reports.channels.spec import EmailChannel, PrintChannel
+from pressrun.reports.channels.spec import Channel, EmailChannel, PrintChannel
 from pressrun.reports.pages.layout import PrintedSection
 from pressrun.store.base import Store
 from pressrun.store.checksums import damaged, from_msgpack
-from pressrun.store.items import DEFAULT_CHANNEL, ItemFile, ItemRecord
+from pressrun.store.items import DEFAULT_CHANNEL, Delivery, ItemFile, ItemRecord
 
 
 class Envelope(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -43,6 +44,7 @@ class Routing:
     # The print channels with an overlay that it takes, or that `otherwise` may lead it to.
     overlaid: tuple[str, ...] = ()
     keeps_pages: bool = False
+    unaddressed: dict[str, Delivery] = field(default_factory=dict)
 
 
 _DECODER = msgspec.msgpack.Decoder(Envelope)
@@ -99,9 +101,24 @@ def _route(context: AttemptContext, document: int, printed: Mapping[int, Printed
     envelope = Envelope(messages, found.sort, unprintable, sizes)
     # Reading pages back is ten times as slow as merging them, and a sealed PDF does not give them back.
     is_sealed = inputs.definition.password or inputs.definition.sign or inputs.definition.attachments
-    keeps_pages = any(is_sealed or name in found.channels for name in found.sort)
+    taken, unaddressed = _refuse_unaddressed(found.channels, channels, messages if plan.delivers else {})
+    keeps_pages = any(is_sealed or name in taken for name in found.sort)
     overlaid = [name for name in overlaid if name in reached]
-    return Routing(tuple(found.channels), envelope, warnings, None, tuple(overlaid), keeps_pages)
+    return Routing(tuple(taken), envelope, warnings, None, tuple(overlaid), keeps_pages, unaddressed)
+
+
+def _refuse_unaddressed(
+    names: Iterable[str], channels: Mapping[str, Channel], messages: Mapping[str, Message | NoAddress]
+) -> tuple[list[str], dict[str, Delivery]]:
+    """Adds each `otherwise` that steps in, so that a held run counts its items where they will go."""
+    taken, refusals = [*names], {}
+    for name in taken:
+        channel, message = channels[name], messages.get(name)
+        if isinstance(channel, EmailChannel) and isinstance(message, NoAddress):
+            refusals[name] = Delivery("refused", time.time(), message.detail)
+            if channel.otherwise and channel.otherwise not in taken:
+                taken.append(channel.otherwise)
+    return taken, refusals
 
 
 def load_envelope(store: Store, item: ItemRecord) -> Envelope:

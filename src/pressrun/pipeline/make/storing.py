@@ -102,7 +102,13 @@ def _record(item: BuiltItem, attempt: AttemptKey, plan: Plan, pack: str, packed:
         return record
     file = _append(item.planned.filename, item.pdf.content, item.pdf.pages, pack, packed)
     routing = item.pdf.routing
-    return replace(record, file=file, channels=routing.channels, unroutable=routing.unroutable)
+    return replace(
+        record,
+        file=file,
+        channels=routing.channels,
+        unroutable=routing.unroutable,
+        unaddressed=routing.unaddressed,
+    )
 
 
 def _append(name: str, pdf: bytes, pages: int, pack: str, packed: bytearray) -> ItemFile:
