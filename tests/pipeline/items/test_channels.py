@@ -2,6 +2,7 @@
 
 import email
 import email.policy
+import re
 
 import pytest
 
@@ -79,9 +80,15 @@ async def test_each_item_goes_by_its_channel_and_trouble_costs_only_its_item(dep
     assert len(files_in(places / "out" / job.id / "archive")) == 8
 
 
-async def test_a_held_run_counts_an_item_with_no_address_where_it_will_go(deployment, relay, places):
+async def test_a_held_run_counts_an_item_with_no_address_where_it_will_go(deployment, http, relay, places):
     elements = customers(3)
     elements[0]["email"] = elements[1]["email"] = ""
+
+    async def refusals_counted():
+        line = r'^pressrun_deliveries_total\{outcome="refused",report="routed".* (\S+)$'
+        return sum(map(float, re.findall(line, (await http.get("/metrics")).text, re.MULTILINE)))
+
+    before = await refusals_counted()
     job = await deployment.press.start("routed", items=elements, hold=True, **SENT)
 
     async def counts():
@@ -89,6 +96,7 @@ async def test_a_held_run_counts_an_item_with_no_address_where_it_will_go(deploy
         return channels["email"].pending, channels["email"].refused, channels["counter"].pending
 
     assert await counts() == (1, 2, 2)
+    assert await refusals_counted() == before + 2
     refused = await job.items(channel="email", delivery="refused")
     assert ["no valid address" in item.deliveries["email"].detail for item in refused] == [True, True]
     await job.reissue({"AC1": customers(1)[0]})
