@@ -3,7 +3,7 @@
 import asyncio
 import signal
 import sys
-from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
 from pathlib import Path
 
 import psutil
@@ -16,7 +16,7 @@ from tests.chaos.destinations import Destinations
 from tests.chaos.hosts import Host
 from tests.chaos.mail import MoodyRelay
 from tests.chaos.orders import write_reports
-from tests.support.programs import Program, still_running
+from tests.support.programs import Program, matching, signal_each, still_running
 from tests.support.s3 import S3Server
 
 
@@ -75,9 +75,7 @@ class Instance:
     def signal_all(self, number: int):
         """The process and its descendants, as when their machine is paused or resumed."""
         self.program.process.send_signal(number)
-        for process in self.descendants():
-            with suppress(psutil.NoSuchProcess):
-                process.send_signal(number)
+        signal_each(self.descendants(), number)
 
     def kill(self):
         """The process alone: its children must go by themselves."""
@@ -98,11 +96,11 @@ class Instance:
         if self.running:
             self.signal_all(signal.SIGCONT)
             self.kill()
-        for process in still_running(list(self.offspring)):
-            with suppress(psutil.NoSuchProcess):
-                # A watcher that is killed cannot do its job, and it ends by itself.
-                if "pressrun-watcher" not in process.cmdline():
-                    process.kill()
+        # A watcher that is killed cannot do its job, and it ends by itself.
+        left = matching(
+            still_running([*self.offspring]), lambda each: "pressrun-watcher" not in each.cmdline()
+        )
+        signal_each(left, signal.SIGKILL)
         if self.host:
             self.host.remove()
 

@@ -7,6 +7,7 @@ import pwd
 import random
 import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -20,7 +21,7 @@ from temporalio.client import Client
 from pressrun.embedded.conda import CondaProgram
 from pressrun.embedded.temporal import ensure_temporal
 from pressrun.errors import SetupError
-from tests.support.programs import still_running
+from tests.support.programs import signal_each, still_running
 from tests.support.project import ROOT
 from tests.support.waiting import until
 
@@ -94,9 +95,7 @@ class Daemon:
         parent = psutil.Process(self._process.pid)
         parent.suspend()
         family = [parent, *parent.children(recursive=True)]
-        for process in family:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
+        signal_each(family, signal.SIGKILL)
         self._process.wait()
         await until(lambda: not still_running(family), f"{self._log.stem} to end")
 

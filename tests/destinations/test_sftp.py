@@ -2,6 +2,7 @@ import asyncio
 import logging
 import random
 import shutil
+import signal
 
 import pytest
 
@@ -102,7 +103,7 @@ async def test_a_server_that_dies_shows_no_partial_file_and_is_used_again(
     server = SftpServer(tmp_path / "sshd")
     house = opened(server.target(root))
     with server, monkeypatch.context() as patch:
-        before_each_rename(patch, lambda: [session.kill() for session in reversed(server.sessions)])
+        before_each_rename(patch, lambda: server.signal_sessions(signal.SIGKILL))
         with pytest.raises(Unavailable):
             await house.put("id", "", [A])
     assert files(root / "id") == {}
@@ -118,8 +119,7 @@ async def test_a_server_that_dies_shows_no_partial_file_and_is_used_again(
 async def test_a_server_that_hangs_is_an_outage(root, opened, tmp_path, monkeypatch):
     with SftpServer(tmp_path / "sshd") as server:
         await (house := opened(server.target(root))).check()
-        for session in server.sessions:
-            session.suspend()
+        server.signal_sessions(signal.SIGSTOP)
         with monkeypatch.context() as patch, pytest.raises(Unavailable, match="did not answer"):
             patch.setattr(sftp, "STEP_SECONDS", 0.1)
             await house.put("id", "", [A])

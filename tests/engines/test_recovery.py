@@ -4,9 +4,9 @@ import asyncio
 import errno
 import os
 import re
+import signal
 import sys
 import tempfile
-from contextlib import suppress
 
 import psutil
 import pytest
@@ -18,7 +18,7 @@ from pressrun.errors import Crashed, Unavailable
 from pressrun.processes.tether import Tethered
 from pressrun.reports.page import Page
 from tests.support import pdfs
-from tests.support.programs import still_running
+from tests.support.programs import command_of, matching, signal_each, still_running
 from tests.support.waiting import PATIENCE, until
 
 PLAIN = Page("<!DOCTYPE html><p>Still here")
@@ -30,20 +30,16 @@ LONG_PRINT = Page("<!DOCTYPE html><table>" + "<tr><td>1<td>2<td>3" * 100_000)
 def browser_process(engine):
     started = psutil.Process(engine._browser._process._process.pid)
     # A distribution's launcher may be a script that stays as the browser's parent.
-    return next(each for each in [started, *started.children()] if not each.exe().endswith("sh"))
+    return matching([started, *started.children()], lambda each: not each.exe().endswith("sh"))[0]
 
 
 def renderers(engine):
-    found = []
-    for process in browser_process(engine).children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
-            if "--type=renderer" in " ".join(process.cmdline()):
-                found.append(process)
-    return found
+    descendants = browser_process(engine).children(recursive=True)
+    return [each for each in descendants if "--type=renderer" in command_of(each)]
 
 
 def busy_renderers(engine):
-    return [process for process in renderers(engine) if process.cpu_times().user > 0.7]
+    return matching(renderers(engine), lambda each: each.cpu_times().user > 0.7)
 
 
 async def assert_prints(engine):
@@ -67,8 +63,7 @@ async def test_a_process_killed_in_mid_print_is_replaced(own_chromium, victim):
 async def test_a_tab_that_died_while_idle_is_replaced(own_chromium):
     await assert_prints(own_chromium)
 
-    for renderer in renderers(own_chromium):
-        renderer.kill()
+    signal_each(renderers(own_chromium), signal.SIGKILL)
     await until(lambda: not own_chromium._idle[0].usable, "the news")
 
     await assert_prints(own_chromium)
@@ -91,8 +86,7 @@ async def test_a_frozen_browser_is_killed_and_replaced(own_chromium, monkeypatch
 async def test_a_frozen_tab_is_replaced_and_the_page_is_not_blamed(own_chromium, monkeypatch):
     await assert_prints(own_chromium)
     frozen = renderers(own_chromium)
-    for renderer in frozen:
-        renderer.suspend()
+    signal_each(frozen, signal.SIGSTOP)
 
     with monkeypatch.context() as impatient:
         impatient.setattr(own_chromium, "_print_timeout", 0.3)

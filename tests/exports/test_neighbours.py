@@ -7,7 +7,7 @@ import pytest
 
 from pressrun.errors import Crashed, TooLarge
 from tests.support import pdfs
-from tests.support.programs import command_of
+from tests.support.programs import command_of, matching
 from tests.support.reports import LETTERS_TOML, letters, write_report
 from tests.support.waiting import until
 
@@ -16,7 +16,7 @@ ENDLESS = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% 
 
 def spinning_children():
     children = [c for c in psutil.Process().children() if "processes.child" in command_of(c)]
-    return [child for child in children if child.status() == psutil.STATUS_RUNNING]
+    return matching(children, lambda child: child.status() == psutil.STATUS_RUNNING)
 
 
 async def test_a_small_export_passes_templates_that_never_end(deployment, tmp_path):

@@ -6,6 +6,8 @@ import re
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -66,14 +68,27 @@ def command_of(process: psutil.Process) -> str:
         return ""
 
 
-def still_running(processes: list[psutil.Process]) -> list[psutil.Process]:
-    def alive(process):
-        try:
-            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
+def matching(
+    processes: list[psutil.Process], holds: Callable[[psutil.Process], bool]
+) -> list[psutil.Process]:
+    """Leaves out any that has ended since it was listed."""
+    found = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if holds(process):
+                found.append(process)
+    return found
 
-    return list(filter(alive, processes))
+
+def still_running(processes: list[psutil.Process]) -> list[psutil.Process]:
+    return matching(processes, lambda each: each.is_running() and each.status() != psutil.STATUS_ZOMBIE)
+
+
+def signal_each(processes: list[psutil.Process], number: int) -> None:
+    """One may end before its turn, as a parent does when its child is killed."""
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
 
 
 async def run(*arguments, environment=None, cwd=None, stdin=b"") -> subprocess.CompletedProcess:

@@ -3,6 +3,7 @@
 import asyncio
 import getpass
 import os
+import signal
 import socket
 import subprocess
 import time
@@ -13,6 +14,7 @@ import asyncssh
 import psutil
 
 from pressrun.embedded.conda import CondaProgram
+from tests.support.programs import signal_each
 from tests.support.s3 import free_ports
 
 OPENSSH = CondaProgram(
@@ -53,9 +55,9 @@ class SftpServer:
     def logins(self) -> int:
         return (self.folder / "log").read_text().count("Accepted publickey")
 
-    @property
-    def sessions(self) -> list[psutil.Process]:
-        return psutil.Process(self._process.pid).children(recursive=True)
+    def signal_sessions(self, number: int) -> None:
+        # Children go first, so that none of them serves a request after its parent has been hit.
+        signal_each(psutil.Process(self._process.pid).children(recursive=True)[::-1], number)
 
     def __enter__(self):
         options = {
@@ -80,8 +82,6 @@ class SftpServer:
         raise RuntimeError(f"sshd did not start: {log.read_text() if log.exists() else ''}")
 
     def __exit__(self, *_) -> None:
-        for session in self.sessions:
-            with suppress(psutil.NoSuchProcess):
-                session.kill()
+        self.signal_sessions(signal.SIGKILL)
         self._process.kill()
         self._process.wait()

@@ -12,7 +12,7 @@ from tests.chaos.cluster import Instance
 from tests.chaos.faults.target import Blow, Target
 from tests.chaos.holdings import Task, until_resumed
 from tests.chaos.orders import DESTINATIONS, Order, item_run
-from tests.support.programs import command_of, still_running
+from tests.support.programs import command_of, signal_each, still_running
 from tests.support.waiting import until
 
 _OUTAGE_SECONDS = 3
@@ -52,8 +52,7 @@ async def kill_browser(target: Target) -> Blow:
     export, finishing = await target.begin(Order(target.name, "slow", (1,) * 4, reuse=False, millis=1000))
     worker, tasks = (await target.until_at_work(export.id, kind="make_items")).popitem()
     browser = await until(lambda: _browser_of(worker), f"{worker.name} to have a browser")
-    with suppress(psutil.NoSuchProcess):
-        browser.kill()
+    signal_each([browser], signal.SIGKILL)
     await finishing
     return Blow(len(tasks), "tasks")
 
