@@ -1,14 +1,13 @@
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 from pressrun.embedded.temporal_server import free_ports
 from tests.support import deployments
+from tests.support.metrics import samples_in
 from tests.support.reports import letters
 
 
 async def samples(http):
-    families = text_string_to_metric_families((await http.get("/metrics")).text)
-    found = (each for family in families for each in family.samples)
+    found = samples_in(await http.get("/metrics"))
     return {(each.name, *filter(None, each.labels.values())): each.value for each in found}
 
 

@@ -4,11 +4,11 @@ import re
 import signal
 
 import httpx
-from prometheus_client.parser import text_string_to_metric_families
 
 from pressrun.client import connect
 from tests.support import pdfs
 from tests.support.deploy_tools import DEPLOY
+from tests.support.metrics import samples_in
 from tests.support.reports import teams, write_charted
 from tests.support.s3 import free_ports
 from tests.support.waiting import PATIENCE
@@ -69,12 +69,8 @@ async def test_the_rendered_processes_pass_their_probes_export_and_stop_cleanly(
             status = await (await press.start("scores", teams(1), deliver="out")).wait()
         scraped = {}
         for name, port in ports.items():
-            text = (
-                await http.get(f"http://127.0.0.1:{port}/metrics", headers={"authorization": "Bearer key"})
-            ).text
-            scraped[name] = {
-                each.name for family in text_string_to_metric_families(text) for each in family.samples
-            }
+            page = await http.get(f"http://127.0.0.1:{port}/metrics", headers={"authorization": "Bearer key"})
+            scraped[name] = {each.name for each in samples_in(page)}
 
     delivered = moto_s3.client.get_object(Bucket=bucket, Key=f"out/{status.id}/{status.filename}")
     assert "T0" in pdfs.page_texts(delivered["Body"].read())[0]

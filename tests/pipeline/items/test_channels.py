@@ -2,12 +2,12 @@
 
 import email
 import email.policy
-import re
 
 import pytest
 
 from pressrun.errors import Conflict, InvalidInput
 from tests.support.deployments import content_of, ended
+from tests.support.metrics import values_of
 from tests.support.programs import run
 from tests.support.relay import HANG_UP
 from tests.support.statements import accounts, as_lines, files_in, rows, write_bills
@@ -85,8 +85,7 @@ async def test_a_held_run_counts_an_item_with_no_address_where_it_will_go(deploy
     elements[0]["email"] = elements[1]["email"] = ""
 
     async def refusals_counted():
-        line = r'^pressrun_deliveries_total\{outcome="refused",report="routed".* (\S+)$'
-        return sum(map(float, re.findall(line, (await http.get("/metrics")).text, re.MULTILINE)))
+        return sum(await values_of(http, "pressrun_deliveries_total", outcome="refused", report="routed"))
 
     before = await refusals_counted()
     job = await deployment.press.start("routed", items=elements, hold=True, **SENT)

@@ -1,9 +1,8 @@
 """The metrics of a run, from its first item to its last delivery."""
 
-from prometheus_client.parser import text_string_to_metric_families
-
 from pressrun.client.direct_press import DirectPress
 from pressrun.settings import Caller
+from tests.support.metrics import values_of
 from tests.support.statements import accounts, write_bills
 from tests.support.waiting import until
 
@@ -13,10 +12,7 @@ async def test_a_tenant_s_run_is_counted_as_it_goes(deployment, http):
     press = DirectPress(deployment.press.services, Caller(tenant="acme"))
 
     async def shows(name, value, **labels):
-        families = text_string_to_metric_families((await http.get("/metrics")).text)
-        labels |= {"report": "counted", "tenant": "acme"}
-        samples = (each for family in families for each in family.samples)
-        return [each.value for each in samples if (each.name, each.labels) == (name, labels)] == [value]
+        return await values_of(http, name, report="counted", tenant="acme", **labels) == [value]
 
     elements = accounts(7)
     elements[0] |= {"stop": "no meter reading"}
