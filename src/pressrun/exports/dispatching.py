@@ -27,7 +27,7 @@ _MOST_DISPATCHES = 10**6
 
 
 class Dispatcher:
-    """Dispatches are numbered and create-only, so of two requests at once only one begins a delivery."""
+    """Of two requests at once only one begins a delivery, and the store decides which."""
 
     def __init__(self, exports: ExportStore, runs: Runs, settings: Settings) -> None:
         self._exports = exports

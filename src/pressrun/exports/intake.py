@@ -213,10 +213,7 @@ class Intake:
                 async with asyncio.timeout_at(deadline):
                     manifest = await self._planned(manifest)
             if number > 1:
-                # It may have expired meanwhile, or have been released.
-                if (await asyncio.to_thread(exports.current, export_id)).is_sending:
-                    raise Conflict("a delivery of the export has just begun: wait until that has finished")
-                await write_in_thread(exports.announce, export_id, number)  # A refused rival took that back.
+                await asyncio.to_thread(exports.current, export_id)  # It may have expired meanwhile.
         except BaseException:
             with suppress(Unavailable):
                 await write_in_thread(exports.abandon, export_id, number)
@@ -225,8 +222,7 @@ class Intake:
         manifest = replace(
             manifest, accepted_at=now, request=replace(request, created_at=request.created_at or now)
         )
-        if not await asyncio.to_thread(exports.begin, manifest):
-            raise Conflict("the export is already being retried or reissued")
+        await asyncio.to_thread(exports.begin, manifest)
         try:
             if (holder := await asyncio.to_thread(exports.admit, manifest)) != export_id:
                 return await self._repeat(holder, request)

@@ -102,6 +102,8 @@ class Sweeper:
             after = due[-1]
 
     async def _check_on(self, export_id: str, number: int) -> None:
+        if number > 1:
+            await self._begin_what_is_decided(export_id)
         manifest = await asyncio.to_thread(self._exports.manifest, export_id, number)
         if manifest is None:
             await asyncio.to_thread(self._eraser.drop_if_abandoned, export_id, number)
@@ -120,6 +122,7 @@ class Sweeper:
 
     async def _check_dispatch(self, key: AttemptKey) -> None:
         exports, runs = self._exports, DispatchRuns(self._runs, self._exports)
+        await self._begin_what_is_decided(key.export_id)
         if manifest := await asyncio.to_thread(exports.manifest, key.export_id, key.number):
             attempt = await asyncio.to_thread(exports.with_dispatch, Attempt(manifest, None), key.dispatch)
             if attempt.is_sending:
@@ -132,6 +135,10 @@ class Sweeper:
                     Notice(key.export_id, key.number, attempt.dispatch.at, key.dispatch, manifest.key.owner)
                 )
         await asyncio.to_thread(exports.close_dispatch, key)
+
+    async def _begin_what_is_decided(self, export_id: str) -> None:
+        """Reading an export stores a successor whose request died before it could."""
+        await asyncio.to_thread(self._exports.latest, export_id)
 
     async def _has_closed(self, manifest: Manifest) -> bool:
         with suppress(NotFound):

@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, product
@@ -28,6 +28,7 @@ from pressrun.store.formats import (
     PlanSummary,
     Record,
     Stored,
+    Successor,
     Tombstone,
     decode,
     version_of,
@@ -105,16 +106,20 @@ class ExportStore:
         numbers = [int(found[1]) for found in map(keys.is_manifest, names) if found]
         if not numbers or keys.tombstone(export_id) in names:
             return None
+        dispatch = _last_dispatch(names, numbers[-1])
+        last = export_id, numbers[-1], dispatch
+        if keys.successor(*last) in names:
+            # Its request is about to begin it, or has died first.
+            with suppress(Damaged):
+                self._begin_successor(*last)
+                return self.latest(export_id)
         manifest = self.manifest(export_id, numbers[-1])
         if manifest is None:
             return None
         record = self.record(export_id, numbers[-1]) if keys.record(export_id, numbers[-1]) in names else None
         if manifest.damage:
             return Attempt(manifest, record_stand_in(manifest, manifest.damage, record))
-        found = [
-            int(each[2]) for each in map(keys.is_dispatch, names) if each and int(each[1]) == numbers[-1]
-        ]
-        return self.with_dispatch(Attempt(manifest, record), max(found, default=0))
+        return self.with_dispatch(Attempt(manifest, record), dispatch)
 
     def with_dispatch(self, attempt: Attempt, number: int) -> Attempt:
         """A dispatch that is damaged makes its export read as failed, since nobody can say what has left."""
@@ -141,13 +146,13 @@ class ExportStore:
         """False if the one with its number has begun already."""
         assert attempt.dispatch
         export_id, number = attempt.manifest.id, attempt.manifest.attempt
-        names = export_id, number, attempt.dispatch.number
-        if self.store.size(keys.manifest(export_id, number + 1)) is not None:
+        last = export_id, number, attempt.dispatch.number - 1
+        marker = keys.dispatching(export_id, number, attempt.dispatch.number)
+        self.store.put(marker, str(time.time()).encode())
+        created = self._create(keys.successor(*last), Successor(dispatch=attempt.dispatch))
+        if self._begin_successor(*last).manifest:
+            self.store.delete([marker])
             raise Conflict("a retry or a reissue of the export has just begun: review that")
-        self.store.put(keys.dispatching(*names), str(time.time()).encode())
-        created = self._create(keys.dispatch(*names), attempt.dispatch)
-        if attempt.manifest.request.is_held:
-            self.store.delete([keys.HELD + export_id])
         return created
 
     def end_dispatch(self, key: AttemptKey, end: DispatchEnd) -> DispatchEnd:
@@ -249,9 +254,37 @@ class ExportStore:
         self.announce(export_id, attempt)
         return time.time()
 
-    def begin(self, manifest: Manifest) -> bool:
-        """False if that attempt has begun already."""
-        return self._create(keys.manifest(manifest.id, manifest.attempt), manifest)
+    def begin(self, manifest: Manifest) -> None:
+        """Refuses a later attempt if a rival or a dispatch was first."""
+        export_id, number = manifest.id, manifest.attempt
+        if number == 1:
+            self._create(keys.manifest(export_id, number), manifest)
+            return
+        names = list(self.store.keys(keys.attempts(export_id)))
+        dispatch = _last_dispatch(names, number - 1)
+        last, name = (export_id, number - 1, dispatch), keys.manifest(export_id, number)
+        is_idle = name not in names and (not dispatch or keys.dispatch_end(*last) in names)
+        created = is_idle and self._create(keys.successor(*last), Successor(manifest=manifest))
+        standing = self._begin_successor(*last)
+        if not created:
+            self.abandon(export_id, number)
+            if standing.manifest or name in names:
+                raise Conflict("the export is already being retried or reissued")
+            raise Conflict("a delivery of the export has just begun: wait until that has finished")
+
+    def _begin_successor(self, export_id: str, attempt: int, dispatch: int) -> Successor:
+        """Stores what has been decided. Whoever comes across the decision does so, as its maker may die."""
+        successor = self._read(keys.successor(export_id, attempt, dispatch), Successor) or Successor()
+        if successor.manifest:
+            name = keys.manifest(export_id, attempt + 1)
+            if self.store.size(name) is None:
+                self.announce(export_id, attempt + 1)  # A refused rival may have taken that back.
+                self._create(name, successor.manifest)
+        elif successor.dispatch:
+            name = keys.dispatch(export_id, attempt, dispatch + 1)
+            if self._create(name, successor.dispatch):
+                self.store.delete([keys.HELD + export_id])
+        return successor
 
     def add_summary(self, manifest: Manifest, summary: PlanSummary) -> Manifest:
         """For an attempt that began unplanned. Returns it with the plan that stands."""
@@ -440,6 +473,12 @@ class ExportStore:
 
     def _create(self, key: str, facts: Stored) -> bool:
         return self.store.create(key, to_json(facts))
+
+
+def _last_dispatch(names: Iterable[str], attempt: int) -> int:
+    """The number of the attempt's latest dispatch, or 0."""
+    found = filter(None, map(keys.is_dispatch, names))
+    return max((int(each[2]) for each in found if int(each[1]) == attempt), default=0)
 
 
 def _markers_of(manifest: Manifest) -> list[str]:

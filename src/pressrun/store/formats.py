@@ -255,6 +255,14 @@ class DispatchEnd(Stored, frozen=True, kw_only=True):
     reason: str | None
 
 
+class Successor(Stored, frozen=True, kw_only=True):
+    """Decides what follows an attempt or a dispatch. It has either the next attempt or the next dispatch."""
+
+    version: int = VERSION
+    manifest: Manifest | None = None
+    dispatch: Dispatch | None = None
+
+
 class Tombstone(Stored, frozen=True, kw_only=True):
     """Marks a deleted export, until nothing that worked for it can still write."""
 

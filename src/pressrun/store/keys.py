@@ -59,6 +59,10 @@ def dispatch_end(export_id: str, attempt: int, number: int) -> str:
     return f"{attempts(export_id)}{attempt:06}.{number:06}.dispatched.json"
 
 
+def successor(export_id: str, attempt: int, dispatch: int) -> str:
+    return f"{attempts(export_id)}{attempt:06}.{dispatch:06}.next.json"
+
+
 def tombstone(export_id: str) -> str:
     return f"{attempts(export_id)}deleted.json"
 

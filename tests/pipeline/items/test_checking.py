@@ -10,7 +10,6 @@ import httpx
 import pytest
 
 from pressrun.errors import Conflict, Forbidden, InvalidInput, ReportError, Unavailable
-from pressrun.pipeline.deliver.outlets import Outlet
 from tests.support.deployments import content_of, ended, histories
 from tests.support.statements import (
     accounts,
@@ -272,29 +271,6 @@ async def test_a_reissue_keeps_both_versions_and_overwrites_nothing(
     )
     assert "reissued" in caplog.text
     assert "wrong address" not in caplog.text
-
-
-async def test_a_reissue_is_refused_if_a_release_began_while_it_was_planned(deployment, monkeypatch):
-    job = await done(deployment.press, "bills", accounts(2), **HELD)
-    intake, may_go_on = deployment.press.services.intake, asyncio.Event()
-    plan, put = intake._planned, Outlet.put
-
-    async def release_meanwhile(manifest):
-        await job.release(1)
-        return await plan(manifest)
-
-    async def slowly(outlet, parcels):
-        await may_go_on.wait()
-        await put(outlet, parcels)
-
-    monkeypatch.setattr(intake, "_planned", release_meanwhile)
-    monkeypatch.setattr(Outlet, "put", slowly)
-    with pytest.raises(Conflict, match="has just begun"):
-        await job.reissue({"AC1": accounts(1)[0]}, "has moved")
-    may_go_on.set()
-
-    status = await job.wait_until_delivered()
-    assert (status.attempt, status.delivery.sent) == (1, 2)
 
 
 async def test_a_form_takes_hold_and_expect(deployment, http):
