@@ -11,12 +11,15 @@ import psutil
 from pressrun.errors import SetupError
 
 
+def check_programs():
+    if missing := [name for name in ("unshare", "nsenter", "ip", "iptables") if not shutil.which(name)]:
+        raise SetupError(f"--hosts needs Linux, with {' and '.join(missing)} on the PATH")
+
+
 def enter_own_network():
     """Starts this program again in a network namespace of its own, so the machine's network never changes."""
     # Only a namespace that has just been made has no link up, not even its loopback.
     if any(link.isup for link in psutil.net_if_stats().values()):
-        if missing := [name for name in ("unshare", "nsenter", "ip", "iptables") if not shutil.which(name)]:
-            raise SetupError(f"--hosts needs Linux, with {' and '.join(missing)} on the PATH")
         as_user = ["--map-current-user", "--keep-caps"] if os.geteuid() else []
         sys.stdout.flush()
         os.execvp("unshare", ["unshare", "--net", *as_user, *sys.orig_argv])

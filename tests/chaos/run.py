@@ -77,6 +77,8 @@ def main() -> int:
     _forget_outside_settings()
     sys.stdout.reconfigure(line_buffering=True)
     try:
+        if options.hosts:
+            hosts.check_programs()
         if options.production:
             asyncio.run(production.install())
         if options.hosts:
