@@ -215,6 +215,27 @@ async def test_workflows_on_the_older_queue_are_taken_over(deploy, tmp_path):
     assert run.export_id and abs(run.due - fired_at).total_seconds() < 1 and run.due < datetime.now(UTC)
 
 
+async def test_an_attempt_that_ends_just_before_its_takeover_is_not_made_again(deploy, tmp_path):
+    ids = unpack(RECORDED / "version-2-final.zip", tmp_path)
+    export_id = renamed(tmp_path / "store", ids["split"])
+    for marker in (tmp_path / "store" / "running").iterdir():
+        marker.unlink()
+    deployment = await deploy()
+    services = deployment.press.services
+    await deployment.client.start_workflow(
+        "ExportWorkflow", {}, id=export_id, memo={"attempt": 1}, task_queue=services.temporal.released_queue
+    )
+
+    # Its caller looked for the record a moment before the older workflow wrote it.
+    await services.runs.resolve(services.exports.require(export_id, 1))
+
+    [history] = await histories(deployment, export_id)
+    names = [event.activity_task_scheduled_event_attributes.activity_type.name for event in history.events]
+    assert list(filter(None, names)) == ["plan", "write_record", "clean_up"]
+    assert history.events[-1].HasField("workflow_execution_completed_event_attributes")
+    assert len(unzipped(await content_of(deployment.press.get(export_id)))) == 4
+
+
 async def test_a_repeat_that_an_older_api_instance_accepted_makes_nothing(deploy, tmp_path):
     ids, key = unpack(RECORDED / "version-2-final.zip", tmp_path), uuid.uuid4().hex
     for marker in (tmp_path / "store" / "running").iterdir():

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from pressrun.errors import Conflict, InvalidInput, ReportError
+from pressrun.store import keys
 from tests.support import pdfs
 from tests.support.deployments import content_of, ended
 from tests.support.reports import (
@@ -14,7 +15,7 @@ from tests.support.reports import (
     write_letters,
     write_report,
 )
-from tests.support.waiting import until
+from tests.support.waiting import PATIENCE, until
 
 
 def texts(pdf):
@@ -147,3 +148,24 @@ async def test_only_a_failed_export_is_retried_and_only_once(deployment):
     assert (await job.wait()).attempt == 2
     with pytest.raises(Conflict, match="done"):
         await job.retry()
+
+
+async def test_a_retry_that_ends_an_earlier_run_removes_what_that_run_wrote(deployment):
+    release = deployment.engine.hold("L1.")
+    job = await deployment.press.start("letters", letters(1), reuse=False)
+    await until(lambda: deployment.engine.started, "the print")
+    await job.cancel()
+    await ended(job)
+    release.set()
+    await deployment.press.services.runs.wait_until_closed(job.id, PATIENCE)
+    await deployment.tidied(job)
+    # A run that began after the clean-up, so the sweep no longer watches its attempt.
+    await deployment.client.start_workflow(
+        "ExportWorkflow", {}, id=job.id, memo={"attempt": 1}, task_queue=f"unserved-{job.id}"
+    )
+    deployment.store.put(f"{keys.results(job.id, 1)}stray.pdf", b"%PDF")
+
+    await job.retry()
+
+    assert (await ended(job)).state == "done"
+    assert deployment.keys(keys.results(job.id, 1)) == []

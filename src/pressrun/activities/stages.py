@@ -42,7 +42,7 @@ class StageActivities:
     async def plan(self, attempt: AttemptKey) -> Workload:
         steps, settings, exports = self._steps, self._steps.settings, ExportStore(self._steps.store)
         manifest = await asyncio.to_thread(exports.require, attempt.export_id, attempt.number)
-        if not manifest.summary.plan and manifest.version < VERSION:
+        if manifest.version < VERSION:
             manifest = await plan_the_rest(steps, manifest)
         elif not manifest.summary.plan:
             arguments = settings.store_location, manifest, settings.sources, settings.limits

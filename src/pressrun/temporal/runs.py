@@ -227,12 +227,14 @@ class Runs:
         return run if run and await _attempt_of(run) == attempt else None
 
     async def _end_earlier(self, run: WorkflowExecutionDescription) -> None:
-        """An earlier attempt has its record, but is still tidying up. The sweep finishes what it cannot."""
+        """An earlier attempt has its record, but its run is still open."""
         try:
             with suppress(WorkflowFailureError):
                 await asyncio.wait_for(self.handle(run).result(), _CLOSING_SECONDS)
         except TimeoutError:
             await unless_gone(self.handle(run).terminate(reason="a later attempt has begun"))
+            # The sweep no longer watches an attempt whose run began after its clean-up.
+            await asyncio.to_thread(self._exports.tidy, run.id, await _attempt_of(run))
 
     async def _replace_older(self, manifest: Manifest, run: WorkflowExecutionDescription) -> Record | None:
         """Ends an older format's workflow and starts ours in one step, so that nobody takes it for lost."""

@@ -34,8 +34,14 @@ async def migrated(steps: StepRunner, attempt: Attempt) -> Attempt:
 
 async def plan_the_rest(steps: StepRunner, manifest: Manifest) -> Manifest:
     """For a running attempt of an older format, once `Runs` has replaced its workflow."""
+    exports = ExportStore(steps.store)
+    # The older workflow may have written the record just before it was replaced, and that record stands.
+    if await asyncio.to_thread(exports.has_ended, manifest.key):
+        raise Conflict("it ended before it was taken over")
+    if manifest.summary.plan:
+        return manifest
     # An older API instance does not see our keys, so it accepts a repeat of a request that we have accepted.
-    holder = await asyncio.to_thread(ExportStore(steps.store).idempotency.holder, key_digest(manifest.id))
+    holder = await asyncio.to_thread(exports.idempotency.holder, key_digest(manifest.id))
     if holder and manifest.attempt == 1:
         raise Conflict(f"it repeats export {holder}, which has its idempotency key: follow that one")
     if manifest.request.deliver and manifest.request.split:
