@@ -46,6 +46,14 @@ def unpack(archive, folder):
     return json.loads((folder / "ids.json").read_text())
 
 
+def unpack_unwatched(folder):
+    """Format 2's last set, with no running markers, so that the sweep starts none of its exports."""
+    ids = unpack(RECORDED / "version-2-final.zip", folder)
+    for marker in (folder / "store" / "running").iterdir():
+        marker.unlink()
+    return ids
+
+
 @pytest.fixture(params=sorted(RECORDED.glob("*.zip")), ids=lambda path: path.stem)
 def recorded(request, tmp_path):
     return unpack(request.param, tmp_path)
@@ -183,12 +191,10 @@ async def test_the_histories_of_this_format_replay(archive):
 
 
 async def test_workflows_on_the_older_queue_are_taken_over(deploy, tmp_path):
-    ids, prefix = unpack(RECORDED / "version-2-final.zip", tmp_path), f"old-{uuid.uuid4().hex[:8]}"
+    ids, prefix = unpack_unwatched(tmp_path), f"old-{uuid.uuid4().hex[:8]}"
     # Another test runs this set's ids on the same Temporal, so these two exports get ids of their own.
     running, done = (renamed(tmp_path / "store", ids[name]) for name in ("running", "split"))
     (tmp_path / "store" / "schedules" / "pressrun").rename(tmp_path / "store" / "schedules" / prefix)
-    for marker in (tmp_path / "store" / "running").iterdir():
-        marker.unlink()
     with receiving() as receiver:
         deployment = await deploy(queue_prefix=prefix, webhook_url=receiver.url, webhook_secret=SECRET)
         services, old = deployment.press.services, {"task_queue": f"{prefix}-workflows"}
@@ -216,10 +222,8 @@ async def test_workflows_on_the_older_queue_are_taken_over(deploy, tmp_path):
 
 
 async def test_an_attempt_that_ends_just_before_its_takeover_is_not_made_again(deploy, tmp_path):
-    ids = unpack(RECORDED / "version-2-final.zip", tmp_path)
+    ids = unpack_unwatched(tmp_path)
     export_id = renamed(tmp_path / "store", ids["split"])
-    for marker in (tmp_path / "store" / "running").iterdir():
-        marker.unlink()
     deployment = await deploy()
     services = deployment.press.services
     await deployment.client.start_workflow(
@@ -237,9 +241,7 @@ async def test_an_attempt_that_ends_just_before_its_takeover_is_not_made_again(d
 
 
 async def test_a_repeat_that_an_older_api_instance_accepted_makes_nothing(deploy, tmp_path):
-    ids, key = unpack(RECORDED / "version-2-final.zip", tmp_path), uuid.uuid4().hex
-    for marker in (tmp_path / "store" / "running").iterdir():
-        marker.unlink()
+    ids, key = unpack_unwatched(tmp_path), uuid.uuid4().hex
     deployment = await deploy()
     first = await deployment.press.start("letters", letters(1), idempotency_key=key)
     await first.wait()
